@@ -1,0 +1,75 @@
+// Package arrival decides when requests are due, and sends them then, whatever
+// the target is doing.
+package arrival
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/decimal"
+	"github.com/cacheload/cacheload/internal/draw"
+)
+
+// Schedule is a sequence of due times, each measured from time zero. It is
+// arithmetic, and never reads a clock.
+type Schedule struct {
+	count    int64
+	duration time.Duration
+	// after returns request i's due time in nanoseconds, given the last one's.
+	after func(i int64, last float64) float64
+}
+
+// Constant returns the schedule on which request i is due at i/rate seconds.
+// It has ⌈rate × duration⌉ requests.
+func Constant(rate float64, duration time.Duration) (Schedule, error) {
+	count, err := countFor(rate, duration)
+	return Schedule{count, duration, func(i int64, _ float64) float64 {
+		return float64(i) * 1e9 / rate
+	}}, err
+}
+
+// Poisson returns a Poisson process conditioned on its count, which is exactly
+// that of Constant. Such a process is n sorted uniform times, and the next of
+// the m that remain takes the share 1 − u^(1/m) of the time that is left.
+func Poisson(rate float64, duration time.Duration, seed uint64) (Schedule, error) {
+	count, err := countFor(rate, duration)
+	gaps := draw.New(seed, draw.Arrival)
+	return Schedule{count, duration, func(i int64, last float64) float64 {
+		share := -math.Expm1(math.Log(gaps.Float(uint64(i))) / float64(count-i))
+		return last + share*(float64(duration)-last)
+	}}, err
+}
+
+func countFor(rate float64, duration time.Duration) (int64, error) {
+	if !(rate > 0 && duration > 0 && rate*duration.Seconds() < 1<<53) {
+		return 0, fmt.Errorf("arrival: rate %v for %v: both must be above 0, and their product under 2^53", rate, duration)
+	}
+	return decimal.CeilMul(rate, int64(duration), int64(time.Second)), nil
+}
+
+// Count returns the number of requests.
+func (s Schedule) Count() int64 { return s.count }
+
+// A cursor stands on the next request of a schedule.
+type cursor struct {
+	Schedule
+	index int64
+	exact float64
+	due   time.Duration
+}
+
+func (s Schedule) begin() cursor {
+	c := cursor{Schedule: s, index: -1}
+	c.advance()
+	return c
+}
+
+func (c *cursor) done() bool { return c.index >= c.count }
+
+func (c *cursor) advance() {
+	if c.index++; !c.done() {
+		c.exact = c.after(c.index, c.exact)
+		c.due = min(time.Duration(c.exact+0.5), c.duration-1)
+	}
+}

@@ -1,0 +1,149 @@
+// Package histo holds latencies in HDR histograms, per outcome and per interval.
+package histo
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"math/bits"
+	"time"
+
+	hdr "github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/cacheload/cacheload/internal/decimal"
+)
+
+// Every histogram has one geometry, in nanoseconds, so that merging loses
+// nothing. It is sparse, so its range of 146 years costs no memory.
+const (
+	lowest  = 1
+	highest = 1 << 62
+	digits  = 3
+)
+
+// Failed is the value of a percentile that lands on a failure. It is greater
+// than any latency.
+const Failed = time.Duration(math.MaxInt64)
+
+// Histogram counts durations to three significant digits, and keeps their exact
+// maximum. The zero value is empty, and a nil one reads as empty. It must not be
+// copied, and is not safe for concurrent use.
+type Histogram struct {
+	counts *hdr.PackedHistogram
+	max    time.Duration
+}
+
+// Record adds a sample. A negative one counts as zero.
+func (h *Histogram) Record(d time.Duration) {
+	d = min(max(d, 0), highest)
+	h.prepare(d)
+	if err := h.counts.RecordValue(int64(d)); err != nil {
+		panic("histo: a clamped sample did not fit: " + err.Error())
+	}
+}
+
+// Merge adds all the samples of other.
+func (h *Histogram) Merge(other *Histogram) {
+	if other.Count() == 0 {
+		return
+	}
+	h.prepare(other.max)
+	if lost := h.counts.Merge(other.counts); lost != 0 {
+		panic("histo: samples were lost between histograms of one geometry")
+	}
+}
+
+// prepare readies h for samples of up to d.
+func (h *Histogram) prepare(d time.Duration) {
+	if h.counts == nil {
+		h.counts = hdr.NewPacked(lowest, highest, digits)
+	}
+	h.max = max(h.max, d)
+}
+
+// Count returns the number of samples.
+func (h *Histogram) Count() int64 {
+	if h == nil || h.counts == nil {
+		return 0
+	}
+	return h.counts.TotalCount()
+}
+
+// Buckets yields the upper edge and the count of each bucket that has samples,
+// in rising order. The last edge is the exact maximum.
+func (h *Histogram) Buckets() iter.Seq2[time.Duration, int64] {
+	return func(yield func(time.Duration, int64) bool) {
+		if h.Count() > 0 {
+			h.counts.ForEachBucket(func(low, n int64) bool {
+				return yield(min(upperEdge(low), h.max), n)
+			})
+		}
+	}
+}
+
+// upperEdge returns the greatest value in the bucket that starts at low. Three
+// digits keep a value's top 11 bits.
+func upperEdge(low int64) time.Duration {
+	dropped := max(bits.Len64(uint64(low))-11, 0)
+	return time.Duration(low | (1<<dropped - 1))
+}
+
+// Percentile returns the p-th percentile (0 to 100) of the samples together
+// with a number of failures, which rank as slower than any sample. Both the
+// rank and the value round up. It reports false when there is nothing to rank.
+func (h *Histogram) Percentile(p float64, failures int64) (time.Duration, bool) {
+	total := h.Count() + failures
+	if total == 0 || !(p >= 0 && p <= 100) {
+		return 0, false
+	}
+	rank := decimal.CeilMul(p, total, 100)
+	for edge, n := range h.Buckets() {
+		if rank -= n; rank <= 0 {
+			return edge, true
+		}
+	}
+	return Failed, true
+}
+
+type encoded struct {
+	Count int64  `json:"count"`
+	Max   int64  `json:"max_ns"`
+	HDR   string `json:"hdr,omitempty"`
+}
+
+// MarshalJSON writes the count, the maximum, and the buckets in HdrHistogram's
+// compressed V2 encoding.
+func (h *Histogram) MarshalJSON() ([]byte, error) {
+	if h.Count() == 0 {
+		return json.Marshal(encoded{})
+	}
+	buckets, err := h.counts.EncodeV2()
+	if err != nil {
+		return nil, fmt.Errorf("encoding a histogram: %w", err)
+	}
+	return json.Marshal(encoded{h.Count(), int64(h.max), string(buckets)})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote, and refuses parts that disagree.
+func (h *Histogram) UnmarshalJSON(data []byte) error {
+	var e encoded
+	if err := json.Unmarshal(data, &e); err != nil {
+		return err
+	}
+	if *h = (Histogram{}); e == (encoded{}) {
+		return nil
+	}
+	counts, err := hdr.DecodePacked([]byte(e.HDR))
+	if err != nil {
+		return fmt.Errorf("decoding a histogram: %w", err)
+	}
+	if counts.LowestTrackableValue() != lowest || counts.SignificantFigures() != digits ||
+		counts.TotalCount() != e.Count || e.Max > highest || counts.CountAtValue(e.Max) == 0 ||
+		counts.Max()-e.Max > e.Max/1000 {
+		return errors.New("a histogram does not match its own count, maximum or precision")
+	}
+	*h = Histogram{counts, time.Duration(e.Max)}
+	return nil
+}

@@ -1,0 +1,134 @@
+package clock
+
+import (
+	"iter"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/agenda"
+)
+
+// Virtual is simulated time. Tasks are coroutines that run one at a time, time
+// moves only when all of them wait, and ties go in the order scheduled, so a
+// run repeats exactly. The zero value is ready.
+type Virtual struct {
+	now     time.Duration
+	events  agenda.Queue[event]
+	running *coroutine
+	idle    []*coroutine
+}
+
+// An event starts a task, or ends one wait of a coroutine.
+type event struct {
+	start func()
+	wake  *coroutine
+	wait  uint64
+}
+
+type coroutine struct {
+	resume func() (struct{}, bool)
+	yield  func(struct{}) bool
+	stop   func()
+	task   func()
+	// wait numbers its waits. A wait on a signal has two events, the signal
+	// and the deadline, and the later one must not end a later wait.
+	wait uint64
+}
+
+// Run implements Clock.
+func (v *Virtual) Run(main func()) {
+	v.Go(main)
+	for v.events.Len() > 0 {
+		at, e := v.events.Pop()
+		co := e.wake
+		if e.start != nil {
+			co = v.idleCoroutine()
+			co.task = e.start
+		} else if co.wait != e.wait {
+			continue
+		}
+		co.wait++
+		v.now, v.running = at, co
+		co.resume()
+	}
+	for _, co := range v.idle {
+		co.stop()
+	}
+}
+
+func (v *Virtual) idleCoroutine() *coroutine {
+	if n := len(v.idle) - 1; n >= 0 {
+		co := v.idle[n]
+		v.idle = v.idle[:n]
+		return co
+	}
+	co := new(coroutine)
+	co.resume, co.stop = iter.Pull(func(yield func(struct{}) bool) {
+		co.yield = yield
+		for more := true; more; more = yield(struct{}{}) {
+			co.task()
+			v.runStarts()
+			v.idle = append(v.idle, co)
+		}
+	})
+	return co
+}
+
+// runStarts runs the tasks that are next in line on the coroutine that has just
+// become free, so a task that never waits costs no switch.
+func (v *Virtual) runStarts() {
+	for v.events.Len() > 0 {
+		if _, e := v.events.Peek(); e.start == nil {
+			return
+		}
+		_, e := v.events.Pop()
+		e.start()
+	}
+}
+
+// Now implements Clock.
+func (v *Virtual) Now() time.Duration { return v.now }
+
+// Go implements Clock.
+func (v *Virtual) Go(task func()) { v.events.Push(v.now, event{start: task}) }
+
+// SleepUntil implements Clock.
+func (v *Virtual) SleepUntil(t time.Duration) {
+	switch {
+	case t <= v.now:
+	case !v.events.DueBy(t):
+		v.now = t
+	default:
+		v.suspend(t)
+	}
+}
+
+func (v *Virtual) wakeRunning() event { return event{wake: v.running, wait: v.running.wait} }
+
+func (v *Virtual) suspend(until time.Duration) {
+	v.events.Push(until, v.wakeRunning())
+	v.running.yield(struct{}{})
+}
+
+// NewSignal implements Clock.
+func (v *Virtual) NewSignal() Signal { return &virtualSignal{clock: v} }
+
+type virtualSignal struct {
+	clock   *Virtual
+	fired   bool
+	waiters []event
+}
+
+func (s *virtualSignal) Fire() {
+	s.fired = true
+	for _, w := range s.waiters {
+		s.clock.events.Push(s.clock.now, w)
+	}
+}
+
+func (s *virtualSignal) Wait(deadline time.Duration) bool {
+	if !s.fired && deadline > s.clock.now {
+		s.waiters = append(s.waiters, s.clock.wakeRunning())
+		s.clock.suspend(deadline)
+	}
+	return s.fired
+}
