@@ -49,6 +49,10 @@ func (h *Histogram) Merge(other *Histogram) {
 	if other.Count() == 0 {
 		return
 	}
+	if h.counts == nil {
+		*h = Histogram{other.counts.Clone(), other.max} // with no room to spare
+		return
+	}
 	h.prepare(other.max)
 	if lost := h.counts.Merge(other.counts); lost != 0 {
 		panic("histo: samples were lost between histograms of one geometry")

@@ -1,0 +1,96 @@
+// Package origin is what a cache protects: the database or service that misses reach.
+package origin
+
+import (
+	"math"
+	"sync"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/agenda"
+	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/draw"
+	"github.com/cacheload/cacheload/target"
+)
+
+// Config describes a Model.
+type Config struct {
+	Latency     time.Duration // of one load; the median, if P99 is set
+	P99         time.Duration // makes the latency log-normal; 0 keeps it exact
+	Concurrency int           // loads that run at once; 0 is unlimited
+	Cancel      bool          // skip a load whose caller leaves before it starts
+	Seed        uint64
+}
+
+// Model is an origin with a fixed number of workers and one first-come,
+// first-served queue. In such a queue a load's start and finish are known when
+// it is asked for, so the model is arithmetic, and a backlog costs no tasks.
+type Model struct {
+	config Config
+	clock  clock.Clock
+	draws  draw.Stream
+	sigma  float64
+
+	mu    sync.Mutex
+	busy  agenda.Queue[struct{}] // when each worker is next free
+	meter meter
+}
+
+const (
+	z99 = 2.3263478740408408 // the standard normal's 99th percentile
+	// never caps times, so that no backlog overflows them.
+	never = time.Duration(1 << 61)
+)
+
+// NewModel returns an idle origin.
+func NewModel(c clock.Clock, config Config) *Model {
+	m := &Model{config: config, clock: c, draws: draw.New(config.Seed, draw.OriginLatency)}
+	if config.P99 > 0 {
+		m.sigma = math.Log(float64(config.P99)/float64(config.Latency)) / z99
+	}
+	return m
+}
+
+// Load waits for the request's key, and reports whether it came by the deadline.
+// A load that is given up on still takes its turn and its time.
+func (m *Model) Load(req target.Request) bool {
+	work := m.latency(req.Index)
+	m.mu.Lock()
+	now := m.clock.Now()
+	finish, skipped := m.enqueue(now, work, req.Deadline)
+	answered := !skipped && finish <= req.Deadline
+	m.meter.add(req.Key, now, finish, answered)
+	m.mu.Unlock()
+	m.clock.SleepUntil(min(finish, req.Deadline))
+	return answered
+}
+
+// enqueue returns when a load leaves the origin.
+func (m *Model) enqueue(now, work, deadline time.Duration) (finish time.Duration, skipped bool) {
+	start, full := now, m.config.Concurrency > 0 && m.busy.Len() == m.config.Concurrency
+	if full {
+		free, _ := m.busy.Peek()
+		start = max(now, free)
+	}
+	if m.config.Cancel && start >= deadline {
+		return deadline, true
+	}
+	finish = min(start+work, never)
+	if full {
+		m.busy.Pop()
+	}
+	if m.config.Concurrency > 0 {
+		m.busy.Push(finish, struct{}{})
+	}
+	return finish, false
+}
+
+func (m *Model) latency(index int64) time.Duration {
+	if m.sigma == 0 {
+		return m.config.Latency
+	}
+	normal := math.Sqrt2 * math.Erfinv(2*m.draws.Float(uint64(index))-1)
+	return time.Duration(min(float64(m.config.Latency)*math.Exp(m.sigma*normal), float64(never)))
+}
+
+// Stats returns what has been asked of the origin. Call it when the run is over.
+func (m *Model) Stats() Stats { return m.meter.Stats }
