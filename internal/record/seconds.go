@@ -61,6 +61,17 @@ func (t *Tally) AddLoads(perSecond []int64) {
 	}
 }
 
+// Unhealthy lists the seconds that were not healthy.
+func (t *Tally) Unhealthy() []int {
+	seconds := []int{}
+	for second, healthy := range t.Healthy {
+		if !healthy {
+			seconds = append(seconds, second)
+		}
+	}
+	return seconds
+}
+
 // steadyFor is how long a run must stay healthy to count as recovered.
 const steadyFor = 3
 

@@ -1,0 +1,33 @@
+// Package suggest helps with a misspelt name.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns ` (did you mean "name"?)`, or nothing if no name is close.
+func Nearest(typed string, names []string) string {
+	typed = strings.ToLower(typed)
+	best, least := "", 2+len(typed)/4
+	for _, name := range names {
+		distance := levenshtein.ComputeDistance(typed[:min(len(typed), 64)], name)
+		if len(typed) >= 3 && strings.HasPrefix(name, typed) {
+			distance = min(distance, 1)
+		}
+		if distance < least && distance < len(name) {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// OneOf is the error for a word that is not among the names.
+func OneOf(typed string, names []string) error {
+	return fmt.Errorf("must be one of %s%s", strings.Join(names, ", "), Nearest(typed, names))
+}

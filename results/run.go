@@ -1,0 +1,145 @@
+// Package results holds what runs measured, and judges it against thresholds.
+package results
+
+import (
+	"encoding/json"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/target"
+)
+
+// Run is one run's record. Every report and gate can be made again from it.
+type Run struct {
+	// Label names the variant. Repeats of one variant share it.
+	Label string `json:"label"`
+	// Spec is the resolved spec, keyed by flag names, with no secrets.
+	Spec json.RawMessage `json:"spec"`
+	// Complete is false if the run was interrupted.
+	Complete bool             `json:"complete"`
+	Metrics  map[string]Value `json:"metrics"`
+	Warnings []string         `json:"warnings"`
+	// Verdicts are those of all the variant's repeats together.
+	Verdicts []Verdict `json:"verdicts"`
+	// Errors and RefusedWrites count by cause.
+	Errors        map[target.Cause]int64 `json:"errors,omitempty"`
+	RefusedWrites map[target.Cause]int64 `json:"refused_writes,omitempty"`
+	// UnhealthySeconds lists, from 0, the seconds in which under 99% of the
+	// requests due were answered within the SLO.
+	UnhealthySeconds []int          `json:"unhealthy_seconds"`
+	Generator        Generator      `json:"generator"`
+	Machine          Machine        `json:"machine"`
+	Started          time.Time      `json:"started"`
+	Histograms       Histograms     `json:"histograms"`
+	Timeline         histo.Timeline `json:"timeline"`
+}
+
+// Histograms cover a whole run.
+type Histograms struct {
+	// Outcomes are timed from when each request was due.
+	Outcomes histo.Set `json:"outcomes"`
+	// Service times the answers from when they were really sent.
+	Service *histo.Histogram `json:"service"`
+	// Lag is how late each request was dispatched.
+	Lag *histo.Histogram `json:"lag"`
+}
+
+// Generator is cacheload's report on itself.
+type Generator struct {
+	// CPU is the mean number of cores in use, on the real clock.
+	CPU Value `json:"cpu_cores"`
+	// Limits is what held it back. A run with any is generator-limited.
+	Limits []Limit `json:"limited_by,omitempty"`
+}
+
+// Limit is something that a generator ran short of.
+type Limit string
+
+// The limits.
+const (
+	LimitLag         Limit = "lag"
+	LimitCPU         Limit = "cpu"
+	LimitDescriptors Limit = "file descriptors"
+	LimitPorts       Limit = "ports"
+)
+
+// Machine is where a run was made, and by which build.
+type Machine struct {
+	OS        string `json:"os"`
+	Arch      string `json:"arch"`
+	CPUs      int    `json:"cpus"`
+	Go        string `json:"go"`
+	Cacheload string `json:"cacheload"`
+}
+
+// Metric returns a metric by name. One that is not in Metrics, such as
+// miss.p99.95, is read from the histograms. An unknown name has no value.
+func (r *Run) Metric(name string) Value {
+	if v, ok := r.Metrics[name]; ok {
+		return v
+	}
+	m, err := metric.Parse(name)
+	if err != nil || r.Histograms.Outcomes == nil {
+		return Value{}
+	}
+	if m.Unit == metric.Latency {
+		return r.Histograms.percentile(m)
+	}
+	return r.Histograms.share(name)
+}
+
+func (h Histograms) percentile(m metric.Metric) Value {
+	var answers *histo.Histogram
+	var failures int64
+	switch m.Series {
+	case metric.Hit:
+		answers = h.Outcomes[target.Hit]
+	case metric.Stale:
+		answers = h.Outcomes[target.Stale]
+	case metric.MissAnswered:
+		answers = h.Outcomes[target.Miss]
+	case metric.Lag:
+		answers = h.Lag
+	case metric.Miss:
+		answers, failures = h.Outcomes[target.Miss], h.Outcomes.Failures()
+	case metric.All:
+		answers, failures = h.Outcomes.Answers(), h.Outcomes.Failures()
+	case metric.Service:
+		answers, failures = h.Service, h.Outcomes.Failures()
+	}
+	switch d, ok := answers.Percentile(m.Percentile, failures); {
+	case !ok:
+		return Value{}
+	case d == histo.Failed:
+		return Number(math.Inf(1))
+	default:
+		return Number(metric.Milliseconds(d))
+	}
+}
+
+// share returns a count or ratio of outcomes, or nothing for any other name.
+func (h Histograms) share(name string) Value {
+	of, kind, _ := strings.Cut(name, ".")
+	var o target.Outcome
+	var n int64
+	switch {
+	case of == "all":
+		n = h.Outcomes.Count()
+	case of == "failed":
+		n = h.Outcomes.Failures()
+	case o.UnmarshalText([]byte(of)) == nil:
+		n = h.Outcomes[o].Count()
+	default:
+		return Value{}
+	}
+	switch total := h.Outcomes.Count(); {
+	case kind == "count":
+		return Number(float64(n))
+	case kind == "ratio" && total > 0:
+		return Number(float64(n) / float64(total))
+	}
+	return Value{}
+}

@@ -1,0 +1,141 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/metric"
+)
+
+// Threshold is a bound on a metric, such as miss.p99<800ms.
+type Threshold struct {
+	text           string
+	metric         metric.Metric
+	bound          float64
+	upper, orEqual bool
+}
+
+var thresholdForm = regexp.MustCompile(`^([^<>=]+)([<>])(=?)([^<>=]+)$`)
+
+// ParseThreshold reads METRIC<VALUE, or the same with <=, > or >=.
+func ParseThreshold(text string) (Threshold, error) {
+	text = strings.Join(strings.Fields(text), "")
+	parts := thresholdForm.FindStringSubmatch(text)
+	if parts == nil {
+		return Threshold{}, errors.New("must be a metric, one of < <= > >=, and a value, " +
+			"quoted so that the shell leaves it alone: 'miss.p99<800ms'")
+	}
+	m, err := metric.Parse(parts[1])
+	if err != nil {
+		return Threshold{}, err
+	}
+	bound, err := m.ParseValue(parts[4])
+	return Threshold{text, m, bound, parts[2] == "<", parts[3] == "="}, err
+}
+
+func (t Threshold) String() string { return t.text }
+
+// Status is how a check came out.
+type Status string
+
+// The statuses.
+const (
+	Passed       Status = "passed"
+	Failed       Status = "failed"
+	Inconclusive Status = "inconclusive"
+)
+
+// Verdict is the outcome of one check.
+type Verdict struct {
+	Check  string `json:"check"`
+	Metric string `json:"metric"`
+	Value  Value  `json:"value"`
+	Status Status `json:"status"`
+	// Reason says what the value alone does not.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Overall is Failed if any verdict failed, else Inconclusive if any was, else Passed.
+func Overall(verdicts []Verdict) Status {
+	for _, s := range []Status{Failed, Inconclusive} {
+		if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Status == s }) {
+			return s
+		}
+	}
+	return Passed
+}
+
+// Check judges the repeats of one variant by their medians. Any threshold brings
+// failed.ratio<1% with it, unless one of them is on failed.count or failed.ratio.
+func Check(runs []Run, thresholds []Threshold) []Verdict {
+	verdicts := []Verdict{}
+	onFailures := false
+	for _, t := range thresholds {
+		verdicts = append(verdicts, t.judge(runs))
+		onFailures = onFailures || strings.HasPrefix(t.metric.Name, "failed.")
+	}
+	if len(thresholds) > 0 && !onFailures {
+		implied, _ := ParseThreshold("failed.ratio<1%")
+		v := implied.judge(runs)
+		if v.Reason == "" {
+			v.Reason = "comes with any threshold"
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
+}
+
+func (t Threshold) judge(runs []Run) Verdict {
+	v := Verdict{Check: t.text, Metric: t.metric.Name, Value: Median(runs, t.metric.Name), Status: Inconclusive}
+	held, limits := t.holds(v.Value), limitsOf(runs)
+	// Lag only adds, so it cannot have made such a bound hold.
+	despiteLag := held && t.upper && (t.metric.Unit == metric.Latency || t.metric.Failures) &&
+		slices.Equal(limits, []string{string(LimitLag)})
+	lag := Median(runs, "generator.lag.p99").number
+
+	switch {
+	case !allComplete(runs):
+		v.Reason = "the run was interrupted"
+	case !v.Value.known:
+		v.Reason = "no samples"
+	case len(limits) > 0 && !despiteLag:
+		v.Reason = "generator-limited by " + human.List(limits, "and")
+	case held:
+		v.Status = Passed
+	case t.metric.Unit == metric.Latency && !t.metric.OfGenerator() && math.Abs(v.Value.number-t.bound) < lag:
+		v.Reason = fmt.Sprintf("missed by less than the generator's p99 lag of %s", t.metric.Format(lag))
+	default:
+		v.Status = Failed
+	}
+	return v
+}
+
+func (t Threshold) holds(v Value) bool {
+	switch {
+	case !v.known || v.Failed():
+		return false
+	case v.number == t.bound:
+		return t.orEqual
+	}
+	return v.number < t.bound == t.upper
+}
+
+func allComplete(runs []Run) bool {
+	return !slices.ContainsFunc(runs, func(r Run) bool { return !r.Complete })
+}
+
+// limitsOf returns what limited the generator in any of the runs.
+func limitsOf(runs []Run) (limits []string) {
+	for i := range runs {
+		for _, l := range runs[i].Generator.Limits {
+			limits = append(limits, string(l))
+		}
+	}
+	slices.Sort(limits)
+	return slices.Compact(limits)
+}

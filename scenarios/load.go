@@ -1,0 +1,116 @@
+package scenarios
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/secret"
+	"github.com/cacheload/cacheload/internal/suggest"
+)
+
+const (
+	steady     = "steady"
+	coldStart  = "cold-start"
+	syncExpiry = "sync-expiry"
+	hotKey     = "hot-key"
+)
+
+//go:embed builtin/*.yaml
+var builtins embed.FS
+
+// Names returns the names of the built-in scenarios.
+func Names() []string { return []string{steady, coldStart, syncExpiry, hotKey} }
+
+// Source returns a built-in scenario's file. Its first line is a comment that
+// says what happens in it.
+func Source(name string) (string, error) {
+	if !slices.Contains(Names(), name) {
+		return "", fmt.Errorf("scenario %q: %w", secret.Redact(name), suggest.OneOf(name, Names()))
+	}
+	text, err := builtins.ReadFile("builtin/" + name + ".yaml")
+	return string(text), err
+}
+
+// Load returns the spec of a built-in scenario, or of a scenario file.
+func Load(nameOrFile string) (Spec, error) {
+	if slices.Contains(Names(), nameOrFile) {
+		return loadBuiltin(nameOrFile)
+	}
+	f, err := os.Open(nameOrFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Spec{}, fmt.Errorf("--scenario %q: there is no such file, so it %w",
+			secret.Redact(nameOrFile), suggest.OneOf(nameOrFile, Names()))
+	}
+	if err != nil {
+		return Spec{}, fmt.Errorf("--scenario: %w", err)
+	}
+	defer func() { _ = f.Close() }()
+	return loadFile(nameOrFile, f)
+}
+
+func loadBuiltin(name string) (Spec, error) {
+	s := Spec{Scenario: name, fits: new(fitCache)}
+	for _, o := range options {
+		if o.Default != "" {
+			if err := s.set(o.Name, []string{o.Default}, source{}); err != nil {
+				return s, err
+			}
+		}
+	}
+	text, err := Source(name)
+	if err != nil {
+		return s, err
+	}
+	settings, err := readSettings(name, strings.NewReader(text))
+	if err != nil {
+		return s, err
+	}
+	return s, s.apply(settings, byBuiltin)
+}
+
+// loadFile lays a file over the built-in scenario that it names, or over steady.
+func loadFile(path string, r io.Reader) (Spec, error) {
+	settings, err := readSettings(path, r)
+	if err != nil {
+		return Spec{}, err
+	}
+	base := steady
+	for _, setting := range settings {
+		switch setting.name {
+		case "scenario":
+			if base = strings.Join(setting.values, ","); !slices.Contains(Names(), base) {
+				return Spec{}, source{byFile, setting.place}.refuse("scenario", base, suggest.OneOf(base, Names()))
+			}
+		case "keys-from":
+			for i, log := range setting.values {
+				if log != "" && log != "-" && !filepath.IsAbs(log) {
+					setting.values[i] = filepath.Join(filepath.Dir(path), log)
+				}
+			}
+		}
+	}
+	s, err := loadBuiltin(base)
+	if err != nil {
+		return s, err
+	}
+	return s, s.apply(settings, byFile)
+}
+
+func (s *Spec) apply(settings []setting, l layer) error {
+	for _, setting := range settings {
+		if setting.name == "scenario" {
+			continue
+		}
+		if err := s.set(setting.name, setting.values, source{l, setting.place}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

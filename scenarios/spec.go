@@ -1,0 +1,179 @@
+// Package scenarios describes a load test and runs it.
+package scenarios
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/secret"
+	"github.com/cacheload/cacheload/internal/suggest"
+)
+
+// Auto, in a field that allows it, is worked out from the other fields.
+const Auto = -1
+
+// Spec describes a run. Get one from Load, then change its fields or call Set.
+// Each field is the option of the same name: see Options.
+type Spec struct {
+	// Scenario is the built-in scenario whose event is staged.
+	Scenario string
+	Duration time.Duration // or Auto
+	EventAt  time.Duration // or Auto
+	Clock    Clock
+	Seed     uint64
+	Repeat   int
+
+	Rate        float64
+	Arrival     Arrival
+	Keys        uint64
+	Alpha       float64
+	KeysFrom    []string
+	LogFormat   string
+	HotShare    float64
+	Timeout     time.Duration
+	MaxInFlight int // or Auto
+
+	Target       string
+	Connections  int
+	TTL          time.Duration
+	ValueSize    int
+	CacheSize    int64
+	CacheLatency time.Duration
+	Instances    int
+
+	Origin            string
+	OriginLatency     time.Duration
+	OriginLatencyP99  time.Duration
+	OriginConcurrency int
+	OriginCancel      bool
+
+	// Mitigations are all turned on. An element may join several with +.
+	Mitigations []string
+	JitterRatio float64
+	XFetchBeta  float64
+
+	Thresholds []string
+	SLO        time.Duration // or Auto
+
+	// sources says where each option was last set. Copies of a spec share the
+	// map, so it is replaced and never changed.
+	sources map[string]source
+	// targetSwapped is set once a flag has changed the kind of target.
+	targetSwapped bool
+	// fits is shared on purpose: a log is read once for all of a spec's variants.
+	fits        *fitCache
+	logWarnings []string
+}
+
+// Clock is the time that a run keeps.
+type Clock string
+
+// The clocks. Virtual time needs the store and the origin inside the process.
+const (
+	Real    Clock = "real"
+	Virtual Clock = "virtual"
+)
+
+// Arrival is how requests are spaced.
+type Arrival string
+
+// The arrival processes.
+const (
+	Constant Arrival = "constant"
+	Poisson  Arrival = "poisson"
+)
+
+// A source is where an option's value came from. A later layer overrides.
+type source struct {
+	layer layer
+	place string // file:line
+}
+
+type layer int
+
+const (
+	byDefault layer = iota
+	byBuiltin
+	byFile
+	byFlag
+)
+
+// Set gives an option its value as a flag would. Only a list takes several values.
+func (s *Spec) Set(name string, values ...string) error {
+	before := kindOf(s.Target)
+	err := s.set(name, values, source{layer: byFlag})
+	s.targetSwapped = s.targetSwapped || kindOf(s.Target) != before
+	return err
+}
+
+// Given reports whether Set or the user's file gave an option its value.
+func (s *Spec) Given(name string) bool { return s.sources[name].layer >= byFile }
+
+func (s *Spec) set(name string, values []string, from source) error {
+	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
+	if i < 0 {
+		var names []string
+		for _, o := range options {
+			names = append(names, o.Name)
+		}
+		return fmt.Errorf("%sunknown option %q%s; the options are the flags of `cacheload run --help`",
+			from.prefix(), name, suggest.Nearest(name, names))
+	}
+	o := options[i]
+	if !o.List && len(values) != 1 {
+		return fmt.Errorf("%s: takes one value, not %d", from.name(name), len(values))
+	}
+	if bad, err := o.field(s).parse(values); err != nil {
+		return from.refuse(name, bad, err)
+	}
+	sources := map[string]source{}
+	maps.Copy(sources, s.sources)
+	sources[name] = from
+	s.sources = sources
+	return nil
+}
+
+func (f source) prefix() string {
+	if f.layer == byFile {
+		return f.place + ": "
+	}
+	return ""
+}
+
+// name is an option as the user wrote it: a flag, or a key on a file's line.
+func (f source) name(option string) string {
+	if f.layer == byFile {
+		return f.prefix() + option
+	}
+	return "--" + option
+}
+
+func (f source) refuse(option, value string, why error) error {
+	return fmt.Errorf("%s %.120q: %w", f.name(option), secret.Redact(value), why)
+}
+
+// refuse is the error for an option's present value.
+func (s *Spec) refuse(name, format string, args ...any) error {
+	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
+	return s.sources[name].refuse(name, options[i].field(s).text(), fmt.Errorf(format, args...))
+}
+
+// saved returns a resolved spec as JSON, which is also a scenario file. It has
+// the options that apply to the target, and no secrets.
+func (s *Spec) saved() json.RawMessage {
+	out := bytes.NewBufferString(`{"scenario":`)
+	e := json.NewEncoder(out)
+	e.SetEscapeHTML(false)
+	_ = e.Encode(s.Scenario) // checked values always encode
+	for _, o := range options {
+		if s.applies(o) {
+			fmt.Fprintf(out, ",%q:", o.Name)
+			_ = o.field(s).encode(e)
+		}
+	}
+	return bytes.ReplaceAll(append(out.Bytes(), '}'), []byte("\n"), nil)
+}
