@@ -1,0 +1,40 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/cacheload/cacheload/results"
+)
+
+var runUsage = usage{
+	name: "run",
+	about: "Sends requests at a fixed rate, stages the scenario's event, and reports hits, misses and failures. " +
+		"Flags override the scenario.",
+	examples: `
+  cacheload run --scenario cold-start --rate 2000
+  cacheload run --scenario hot-key --mitigations singleflight --clock virtual
+  cacheload run --scenario cold-start --target redis://127.0.0.1:6379
+  cacheload run --keys-from access.log --threshold 'miss.p99<800ms' --out r.json`,
+	flags: slices.Concat(specFlags(), outputFlags()),
+}
+
+func runCommand(c console, args []string) error {
+	line, err := runUsage.parse(c, args)
+	if err != nil {
+		return err
+	}
+	spec, err := line.spec()
+	if err != nil {
+		return err
+	}
+	out, err := line.output(c, append([]string{line.value("scenario")}, spec.KeysFrom...)...)
+	if err != nil {
+		return err
+	}
+	if spec, err = spec.Resolve(); err != nil {
+		return err
+	}
+	ctx := c.untilInterrupt()
+	runs, err := c.runner().Run(ctx, spec)
+	return out.finish(ctx, &results.File{Runs: runs}, err)
+}

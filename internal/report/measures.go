@@ -1,0 +1,61 @@
+package report
+
+import (
+	"math"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/target"
+)
+
+// A measure is something to plot over time. It is NaN where there are no
+// samples, and infinite where a percentile lands on a failure.
+type measure struct {
+	name   string
+	metric metric.Metric // for its unit
+	of     func(in histo.Interval, seconds int) float64
+}
+
+var (
+	missRatio = measure{"miss ratio", metric.Named("miss.ratio"), func(in histo.Interval, _ int) float64 {
+		return float64(in.Outcomes[target.Miss].Count()) / float64(in.Outcomes.Count())
+	}}
+	failedRatio = measure{"failed", metric.Named("failed.ratio"), func(in histo.Interval, _ int) float64 {
+		return float64(in.Outcomes.Failures()) / float64(in.Outcomes.Count())
+	}}
+	originLoad = measure{"origin load", metric.Named("origin.peak_rate"), func(in histo.Interval, seconds int) float64 {
+		return float64(in.OriginLoads) / float64(seconds)
+	}}
+	allP99 = measure{"all.p99", metric.Named("all.p99"), func(in histo.Interval, _ int) float64 {
+		return percentile(in.Outcomes.Answers(), 99, in.Outcomes.Failures())
+	}}
+)
+
+func percentile(h *histo.Histogram, p float64, failures int64) float64 {
+	switch d, ok := h.Percentile(p, failures); {
+	case !ok:
+		return math.NaN()
+	case d == histo.Failed:
+		return math.Inf(1)
+	default:
+		return metric.Milliseconds(d)
+	}
+}
+
+func (m measure) over(t histo.Timeline) []float64 {
+	values := make([]float64, len(t.Intervals))
+	for i, in := range t.Intervals {
+		values[i] = m.of(in, max(t.Seconds, 1))
+	}
+	return values
+}
+
+// highest returns the greatest finite value, or zero.
+func highest(values []float64) (top float64) {
+	for _, v := range values {
+		if v > top && !math.IsInf(v, 1) {
+			top = v
+		}
+	}
+	return top
+}

@@ -1,0 +1,81 @@
+// Package report renders results. It measures and judges nothing, and works
+// from a result file alone.
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
+)
+
+// A run is a result with its spec read.
+type run struct {
+	*results.Run
+	spec saved.Spec
+}
+
+func view(r *results.Run) run { return run{r, saved.Read(r.Spec)} }
+
+// worst returns the repeat to show in detail: the one with the most failures,
+// and among those the slowest misses.
+func worst(repeats []results.Run) run {
+	w := slices.MaxFunc(repeats, func(a, b results.Run) int {
+		x, y := run{Run: &a}, run{Run: &b}
+		return cmp.Or(cmp.Compare(x.number("failed.count"), y.number("failed.count")), cmp.Compare(x.number("miss.p99"), y.number("miss.p99")))
+	})
+	return view(&w)
+}
+
+// number is a metric's value, or zero if it has none.
+func (r run) number(name string) float64 {
+	x, _ := r.Metric(name).Float()
+	return x
+}
+
+func (r run) has(name string) bool {
+	_, ok := r.Metric(name).Float()
+	return ok
+}
+
+func (r run) show(name string) string { return show(name, r.Metric(name)) }
+
+const noValue = "-"
+
+func show(name string, v results.Value) string {
+	x, ok := v.Float()
+	m, err := metric.Parse(name)
+	if !ok || err != nil {
+		return noValue
+	}
+	return m.Format(x)
+}
+
+// Warnings returns each of a file's warnings once. One that not every run has
+// says which runs do.
+func Warnings(f *results.File) []string {
+	var order []string
+	where := map[string][]string{}
+	for i := range f.Runs {
+		r := view(&f.Runs[i])
+		for _, w := range r.Warnings {
+			if where[w] == nil {
+				order = append(order, w)
+			}
+			name := "seed " + r.spec.Text("seed")
+			if r.Label != f.Runs[0].Label || r.Label != f.Runs[len(f.Runs)-1].Label {
+				name = r.Label
+			}
+			where[w] = append(where[w], name)
+		}
+	}
+	for i, w := range order {
+		if len(where[w]) < len(f.Runs) {
+			slices.Sort(where[w])
+			order[i] = "(" + join(slices.Compact(where[w])...) + ") " + w
+		}
+	}
+	return order
+}

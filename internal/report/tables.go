@@ -1,0 +1,158 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/target"
+)
+
+// A table is text that any format can lay out. Its first column names the rows.
+type table struct {
+	Header []string
+	Rows   [][]string
+	Notes  []string
+}
+
+func (t *table) note(text string) {
+	if !slices.Contains(t.Notes, text) {
+		t.Notes = append(t.Notes, text)
+	}
+}
+
+// Each percentile, with the samples it needs to be more than the maximum.
+var points = []struct {
+	name   string
+	p      float64
+	enough float64
+}{{"p50", 50, 2}, {"p90", 90, 10}, {"p99", 99, 100}, {"p99.9", 99.9, 1000}, {"max", 100, 1}}
+
+// outcomes always shows hits, misses and failures, even when there are none.
+func (r run) outcomes() table {
+	t := table{Header: []string{"", "count", "share", "p50", "p90", "p99", "p99.9", "max"}}
+	failures := r.number("failed.count")
+	series := func(label, name, countOf string, samples float64) {
+		row := []string{label, "", ""}
+		if countOf != "" {
+			row[1], row[2] = r.show(countOf+".count"), r.show(countOf+".ratio")
+		}
+		for _, point := range points {
+			v := r.Metric(name + "." + point.name)
+			cell := show(name+"."+point.name, v)
+			if v.Failed() {
+				t.note(`"failed": the percentile lands on a failure, which ranks as slower than any answer.`)
+			} else if cell != noValue && samples < point.enough {
+				cell += "*"
+				t.note("* Too few samples for this percentile: it is their maximum.")
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	series("hit", metric.Hit, "hit", r.number("hit.count"))
+	if n := r.number("stale.count"); n > 0 {
+		series("stale", metric.Stale, "stale", n)
+	}
+	series("miss", metric.Miss, "miss", r.number("miss.count")+failures)
+	if failures > 0 {
+		series(" answered", metric.MissAnswered, "", r.number("miss.count"))
+	}
+	t.Rows = append(t.Rows, []string{"failed", r.show("failed.count"), r.show("failed.ratio"), "", "", "", "", ""})
+	for _, o := range target.Outcomes() {
+		if name := o.String(); o.Failed() && r.number(name+".count") > 0 {
+			t.Rows = append(t.Rows, append([]string{" " + name, r.show(name + ".count"), r.show(name + ".ratio")},
+				timesOf(r.Histograms.Outcomes[o])...))
+		}
+	}
+	series("all", metric.All, "all", r.number("all.count"))
+	t.Rows[len(t.Rows)-1][2] = ""
+	if r.spec.Text("clock") != "virtual" { // where it is the same as all
+		series(" service", metric.Service, "", r.number("all.count"))
+	}
+	return t
+}
+
+// timesOf gives how long failures of one kind took to fail.
+func timesOf(h *histo.Histogram) (cells []string) {
+	for _, point := range points {
+		cell := noValue
+		if d, ok := h.Percentile(point.p, 0); ok {
+			cell = human.Duration(d)
+		}
+		cells = append(cells, cell)
+	}
+	return cells
+}
+
+// The columns by which runs are set side by side.
+var columns = []struct{ header, metric string }{
+	{"loads", "origin.loads"},
+	{"peak", "origin.peak_rate"},
+	{"misses", "miss.count"},
+	{"miss.p99", "miss.p99"},
+	{"all.p99", "all.p99"},
+	{"failed", "failed.count"},
+	{"recovery", "recovery"},
+}
+
+func columnHeaders(first string) []string {
+	header := []string{first}
+	for _, c := range columns {
+		header = append(header, c.header)
+	}
+	return header
+}
+
+func medians(label string, repeats []results.Run) []string {
+	row := []string{label}
+	for _, c := range columns {
+		row = append(row, show(c.metric, results.Median(repeats, c.metric)))
+	}
+	return row
+}
+
+func repeatsTable(repeats []results.Run) table {
+	t := table{Header: columnHeaders("seed")}
+	for i := range repeats {
+		t.Rows = append(t.Rows, medians(view(&repeats[i]).spec.Text("seed"), repeats[i:i+1]))
+	}
+	t.Rows = append(t.Rows, medians("median", repeats))
+	return t
+}
+
+// A check is a verdict in words.
+type check struct {
+	Status              results.Status
+	Label, Name, Detail string
+}
+
+// checks returns the verdicts of every variant, labelled if there are several.
+func checks(f *results.File) (list []check) {
+	variants := f.Variants()
+	for _, repeats := range variants {
+		for _, v := range repeats[len(repeats)-1].Verdicts {
+			c := check{Status: v.Status, Name: v.Check}
+			if len(variants) > 1 {
+				c.Label = repeats[0].Label
+			}
+			if value := show(v.Metric, v.Value); value != noValue && len(repeats) > 1 {
+				c.Detail = "median " + value
+			} else if value != noValue {
+				c.Detail = "measured " + value
+			}
+			c.Detail = join(c.Detail, v.Reason)
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func (c check) title() string {
+	if c.Label == "" {
+		return c.Name
+	}
+	return c.Label + ": " + c.Name
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/mitchellh/go-wordwrap"
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/cacheload/cacheload/results"
+)
+
+const width = 80
+
+// A terminal lays out plain text in 80 columns.
+type terminal struct {
+	out    bytes.Buffer
+	colour bool
+}
+
+// printable keeps a label or a cause from moving the cursor.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Hanging wraps text to 80 columns after a lead, which its later lines are
+// indented to clear. A word too long for a line is left whole, so it can be copied.
+func Hanging(lead, text string) string {
+	indent := len([]rune(lead))
+	wrapped := wordwrap.WrapString(printable(text), uint(max(width-indent, 20)))
+	return lead + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent)) + "\n"
+}
+
+// block begins a block of lines.
+func (t *terminal) block() {
+	if t.out.Len() > 0 {
+		t.out.WriteByte('\n')
+	}
+}
+
+func (t *terminal) paint(code, text string) string {
+	if !t.colour {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (t *terminal) headline(text string) {
+	t.block()
+	t.out.WriteString(t.paint("1", strings.TrimSuffix(Hanging("", text), "\n")) + "\n")
+}
+
+func (t *terminal) paragraph(text string) {
+	t.block()
+	t.out.WriteString(Hanging("", text))
+}
+
+func (t *terminal) preformatted(lines []string) {
+	t.block()
+	for _, line := range lines {
+		t.out.WriteString(printable(line) + "\n")
+	}
+}
+
+func (t *terminal) facts(list []fact) {
+	t.block()
+	indent := 11
+	for _, f := range list {
+		indent = max(indent, len(f.Name)+2)
+	}
+	for _, f := range list {
+		t.out.WriteString(Hanging(fmt.Sprintf("%-*s", indent, f.Name), f.Text))
+	}
+}
+
+func (t *terminal) table(tab table) {
+	t.block()
+	text := layOut(tab, 2)
+	if widest(text) > width {
+		text = layOut(tab, 1)
+	}
+	t.out.WriteString(text)
+	for _, note := range tab.Notes {
+		t.out.WriteString(Hanging("", note))
+	}
+}
+
+func widest(text string) (most int) {
+	for line := range strings.Lines(text) {
+		most = max(most, len([]rune(line))-1)
+	}
+	return most
+}
+
+// layOut aligns a table's columns, a number of spaces apart.
+func layOut(tab table, gap int) string {
+	var laid, out strings.Builder
+	alignment := tw.MakeAlign(len(tab.Header), tw.AlignRight)
+	alignment[0] = tw.AlignLeft
+	w := tablewriter.NewTable(&laid,
+		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
+			Borders: tw.BorderNone, Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
+		})),
+		tablewriter.WithAlignment(alignment),
+		tablewriter.WithPadding(tw.Padding{Right: " ", Overwrite: true}),
+		tablewriter.WithTrimSpace(tw.Off),
+		tablewriter.WithRowAutoWrap(tw.WrapNone),
+	)
+	// The header goes in as a row, out of reach of the library's reformatting.
+	for _, row := range append([][]string{tab.Header}, tab.Rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = strings.Repeat(" ", min(i, gap-1)) + printable(cell)
+		}
+		_ = w.Append(cells) // strings, written to memory, cannot fail
+	}
+	_ = w.Render()
+	for line := range strings.Lines(laid.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return out.String()
+}
+
+var statusWords = map[results.Status]struct{ word, colour string }{
+	results.Passed:       {"PASS", "32"},
+	results.Failed:       {"FAIL", "1;31"},
+	results.Inconclusive: {"INCONCLUSIVE", "1;33"},
+}
+
+func (t *terminal) tagged(colour, tag, text string) {
+	t.out.WriteString(t.paint(colour, tag) + strings.TrimPrefix(Hanging(tag+" ", text), tag))
+}
+
+func (t *terminal) checks(list []check) {
+	t.block()
+	for _, c := range list {
+		t.tagged(statusWords[c.Status].colour, statusWords[c.Status].word, fmt.Sprintf("%s (%s)", c.title(), c.Detail))
+	}
+}
+
+func (t *terminal) warnings(list []string) {
+	t.block()
+	for _, w := range list {
+		t.tagged("33", "Warning:", w)
+	}
+}
+
+func (t *terminal) flush(w io.Writer) error {
+	_, err := t.out.WriteTo(w)
+	return err
+}
