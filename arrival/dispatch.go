@@ -29,62 +29,87 @@ type Arrival struct {
 // Dispatch returns at once. It has finished when the clock's tasks have.
 func Dispatch(ctx context.Context, c Clock, s Schedule, maxInFlight int, handle func(Arrival)) {
 	r := &relay{ctx: ctx, clock: c, handle: handle, next: s.begin(), room: maxInFlight}
+	r.after = r.next
+	r.after.advance()
 	r.task = r.run
-	c.Go(r.task)
+	r.recruit()
 }
 
 // stopCheck bounds a sleep, so that a slow schedule still stops promptly.
 const stopCheck = 100 * time.Millisecond
 
-// A relay has one task at a time walk the schedule and handle requests itself.
-// Before it does, it makes sure that a reserve task is on its way to take over,
-// so a request that blocks holds up nothing. Requests that do not block are
-// handled in a row, for the price of one task.
+// In a relay the task that sees a request fall due handles it itself, having
+// made sure that a reserve will be awake for the next, so a request that blocks
+// holds up nothing. While requests are quick, two tasks take turns, each asleep
+// until its own: no task has to wake another, which would double the CPU used.
+// When requests are overdue, one task handles them in a row.
 type relay struct {
 	ctx    context.Context
 	clock  Clock
 	handle func(Arrival)
 	task   func() // run, bound once
 
-	mu      sync.Mutex
-	next    cursor
-	room    int    // requests that may still be put in flight
-	leg     uint64 // counts takeovers: the task that began the last one walks the schedule
-	reserve bool   // a task has been started and has not yet taken over
+	mu          sync.Mutex
+	next, after cursor
+	room        int    // requests that may still be put in flight
+	leg         uint64 // counts takeovers: only the last task to take over sends
+	reserves    int    // tasks asleep or starting: at most two
+	// wakeSum adds up the reserves' waking times. With one, it is that one's.
+	wakeSum time.Duration
+}
+
+// recruit starts a reserve, which counts as waking at time zero.
+func (r *relay) recruit() {
+	r.reserves++
+	r.clock.Go(r.task)
 }
 
 func (r *relay) run() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.leg++
-	r.reserve = false
-	for leg := r.leg; leg == r.leg && !r.next.done() && r.ctx.Err() == nil; {
-		switch now := r.clock.Now(); {
-		case now >= r.next.due:
+	for leg := r.takeOver(0); !r.next.done() && r.ctx.Err() == nil; {
+		now := r.clock.Now()
+		switch due := now >= r.next.due; {
+		case due && leg == r.leg:
 			r.send(now)
-		case r.reserve:
-			return // it will do the waiting
+		case due || r.reserves == 2:
+			return // others have it in hand
 		default:
-			wake := min(r.next.due, now+stopCheck)
+			wake := r.next.due
+			if r.reserves == 1 && r.wakeSum <= wake {
+				wake = r.after.due
+			}
+			wake = min(wake, now+stopCheck)
+			r.reserves++
+			r.wakeSum += wake
 			r.mu.Unlock()
 			r.clock.SleepUntil(wake)
 			r.mu.Lock()
+			leg = r.takeOver(wake)
 		}
 	}
+}
+
+// takeOver makes a reserve that has woken the task that sends.
+func (r *relay) takeOver(wake time.Duration) (leg uint64) {
+	r.reserves--
+	r.wakeSum -= wake
+	r.leg++
+	return r.leg
 }
 
 // send handles the next request. It releases mu meanwhile.
 func (r *relay) send(now time.Duration) {
 	a := Arrival{Index: r.next.index, Due: r.next.due, Dispatched: now, Dropped: r.room <= 0}
-	r.next.advance()
+	r.next = r.after
+	r.after.advance()
 	places := 1
 	if a.Dropped {
 		places = 0
 	}
 	r.room -= places
-	if !r.reserve {
-		r.reserve = true
-		r.clock.Go(r.task)
+	if r.reserves == 0 {
+		r.recruit()
 	}
 	r.mu.Unlock()
 	defer func() {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -13,78 +15,115 @@ import (
 
 // precise is a Real clock whose sleeps end on a timerfd. An idle Go scheduler
 // waits in whole milliseconds, but wakes at once for a readable descriptor.
-// One descriptor serves every sleeper, however many there are.
+//
+// A sleeper with a timer of its own is woken by the poller directly, which costs
+// half the CPU of being woken by another goroutine. The sleepers of a stampede,
+// for whom there are not enough timers, share one more.
 type precise struct {
 	Real
-	fd    int
-	timer *os.File
+	free   chan *timer
+	shared *timer
 
 	mu       sync.Mutex
 	sleepers agenda.Queue[chan struct{}]
-	spare    []chan struct{}
 }
 
-// NewPrecise returns a real clock that waits on an OS timer without spinning.
+const ownTimers = 32
+
+// NewPrecise returns a real clock that waits on OS timers without spinning.
 // Call release when it is no longer needed.
 func NewPrecise() (c Clock, release func(), err error) {
-	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
-	if err != nil {
-		return nil, nil, fmt.Errorf("creating a timer: %w", err)
+	p := &precise{free: make(chan *timer, ownTimers+1)}
+	for range cap(p.free) {
+		t, err := newTimer(&p.Real)
+		if err != nil {
+			p.closeFree()
+			return nil, nil, fmt.Errorf("creating a timer: %w; raise ulimit -n", err)
+		}
+		p.free <- t
 	}
-	p := &precise{fd: fd, timer: os.NewFile(uintptr(fd), "timerfd")}
+	p.shared = <-p.free
 	var waker sync.WaitGroup
-	waker.Go(p.wake)
-	return p, func() { _ = p.timer.Close(); waker.Wait() }, nil
+	waker.Go(func() { _ = p.shared.conn.Read(p.ring) }) // until it is closed
+	return p, func() { p.closeFree(); _ = p.shared.file.Close(); waker.Wait() }, nil
+}
+
+func (p *precise) closeFree() {
+	for len(p.free) > 0 {
+		_ = (<-p.free).file.Close()
+	}
 }
 
 func (p *precise) SleepUntil(t time.Duration) {
 	if t <= p.Now() {
 		return
 	}
-	p.mu.Lock()
-	var bell chan struct{}
-	if n := len(p.spare) - 1; n >= 0 {
-		bell, p.spare = p.spare[n], p.spare[:n]
-	} else {
-		bell = make(chan struct{}, 1)
-	}
-	if !p.sleepers.DueBy(t) {
-		p.arm(t)
-	}
-	p.sleepers.Push(t, bell)
-	p.mu.Unlock()
-
-	<-bell
-
-	p.mu.Lock()
-	p.spare = append(p.spare, bell)
-	p.mu.Unlock()
-}
-
-// wake rings each sleeper as its time comes, until the timer is closed.
-func (p *precise) wake() {
-	var expirations [8]byte
-	for {
-		if _, err := p.timer.Read(expirations[:]); err != nil {
-			return
-		}
+	select {
+	case own := <-p.free:
+		own.until = t
+		_ = own.conn.Read(own.check) // fails only once closed
+		p.free <- own
+	default:
+		bell := make(chan struct{})
 		p.mu.Lock()
-		for now := p.Now(); p.sleepers.DueBy(now); {
-			_, bell := p.sleepers.Pop()
-			bell <- struct{}{}
+		if !p.sleepers.DueBy(t) {
+			p.shared.arm(t)
 		}
-		if p.sleepers.Len() > 0 {
-			next, _ := p.sleepers.Peek()
-			p.arm(next)
-		}
+		p.sleepers.Push(t, bell)
 		p.mu.Unlock()
+		<-bell
 	}
 }
 
-func (p *precise) arm(t time.Duration) {
-	wait := max(t-p.Now(), 1) // zero would disarm the timer
+// ring wakes the sleepers on the shared timer whose time has come.
+func (p *precise) ring(uintptr) (done bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.sleepers.Len() > 0 {
+		if next, _ := p.sleepers.Peek(); next > p.Now() {
+			p.shared.arm(next)
+			break
+		}
+		_, bell := p.sleepers.Pop()
+		close(bell)
+	}
+	return false
+}
+
+// A timer is never read: arming it clears it, and each expiry is a new edge for
+// the poller.
+type timer struct {
+	clock *Real
+	fd    int
+	file  *os.File
+	conn  syscall.RawConn
+	until time.Duration
+	check func(uintptr) (done bool) // bound once, so that a sleep does not allocate
+}
+
+func newTimer(c *Real) (*timer, error) {
+	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	t := &timer{clock: c, fd: fd, file: os.NewFile(uintptr(fd), "timerfd")}
+	t.check = func(uintptr) bool {
+		if c.Now() >= t.until {
+			return true
+		}
+		t.arm(t.until)
+		return false
+	}
+	t.conn, err = t.file.SyscallConn()
+	return t, err
+}
+
+// arm makes a raw call, since an ordinary one wakes the runtime's monitor thread.
+func (t *timer) arm(at time.Duration) {
+	wait := max(at-t.clock.Now(), 1) // zero would disarm it
 	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(wait))}
-	if err := unix.TimerfdSettime(p.fd, 0, &spec, nil); err != nil {
-		panic(fmt.Sprintf("clock: arming the timer: %v", err)) // only after release
+	_, _, errno := unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(t.fd), 0, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
+	if errno != 0 {
+		panic("clock: arming a timer: " + errno.Error()) // only after release
 	}
 }
