@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -14,7 +15,7 @@ func Nearest(typed string, names []string) string {
 	best, least := "", 2+len(typed)/4
 	for _, name := range names {
 		distance := levenshtein.ComputeDistance(typed[:min(len(typed), 64)], name)
-		if len(typed) >= 3 && strings.HasPrefix(name, typed) {
+		if len(typed) >= 3 && strings.HasPrefix(name, typed) || letters(typed) == letters(name) {
 			distance = min(distance, 1)
 		}
 		if distance < least && distance < len(name) {
@@ -26,6 +27,9 @@ func Nearest(typed string, names []string) string {
 	}
 	return fmt.Sprintf(" (did you mean %q?)", best)
 }
+
+// letters is the same for two words that differ only by swapped letters.
+func letters(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 
 // OneOf is the error for a word that is not among the names.
 func OneOf(typed string, names []string) error {

@@ -1,0 +1,28 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - gocyclo
+    - intrange
+    - nilerr
+    - noctx
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocyclo:
+      min-complexity: 20
+    thelper:
+      tb:
+        name: false
+      test:
+        begin: false
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/cacheload/cacheload/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts and the docs")
+
+func TestMain(m *testing.M) {
+	// Under -race, a process would otherwise sleep for a second as it exits.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	testscript.Main(m, map[string]func(){"cacheload": main})
+}
+
+func scripts(t *testing.T, dir string, env ...string) {
+	t.Helper()
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", dir), RequireExplicitExec: true, UpdateScripts: *update,
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(append(e.Vars, "GORACE="+os.Getenv("GORACE")), env...)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits},
+	})
+}
+
+func TestScripts(t *testing.T) { scripts(t, "script", "NOWHERE="+testenv.FreeAddr(t)) }
+
+func TestScriptsOnRedis(t *testing.T) {
+	scripts(t, "redis", "REDIS="+testenv.StartRedis(t, "--requirepass", "hunter2").Addr)
+}
+
+func TestScriptsOnRealLogs(t *testing.T) { scripts(t, "data", "DATA="+testenv.Data(t, ".")) }
+
+// exits CODE ARGS... runs cacheload, and checks its exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if err := ts.Exec("cacheload", args[1:]...); err != nil {
+		exited, ok := err.(interface{ ExitCode() int })
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exited.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+}
+
+// fits checks that stdout has 80 columns at most, and no escape codes.
+func fits(ts *testscript.TestScript, _ bool, _ []string) {
+	for line := range strings.Lines(ts.ReadFile("stdout")) {
+		if len([]rune(line)) > 81 || strings.ContainsAny(line, "\x1b\r") {
+			ts.Fatalf("this line does not fit a plain terminal: %q", line)
+		}
+	}
+}

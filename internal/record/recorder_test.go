@@ -1,0 +1,83 @@
+package record
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cacheload/cacheload/arrival"
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/target"
+)
+
+var hit = target.Result{Outcome: target.Hit}
+
+func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
+	const seconds, perSecond = 7300, 20 // long enough for intervals of 3 s
+	arrivals := make([]arrival.Arrival, seconds*perSecond)
+	for i := range arrivals {
+		due := time.Duration(i) * time.Second / perSecond
+		arrivals[i] = arrival.Arrival{Index: int64(i), Due: due, Dispatched: due}
+	}
+	shuffle := rand.New(rand.NewPCG(1, 2))
+	r, mostOpen := New(seconds*time.Second, time.Second, 100*time.Millisecond), 0
+	for group := range slices.Chunk(arrivals, 67) {
+		shuffle.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
+		for _, a := range group {
+			latency := 100 * time.Millisecond
+			if a.Index == 5000*perSecond+3 {
+				latency++
+			}
+			r.Record(a, hit, a.Due+latency)
+			mostOpen = max(mostOpen, len(r.open))
+		}
+	}
+	tally := r.Finish(seconds * time.Second)
+	if tally.Timeline.Seconds != 3 || mostOpen > 6 || !slices.Equal(tally.Unhealthy(), []int{5000}) {
+		t.Errorf("intervals of %d s, %d seconds open at once, unhealthy %v", tally.Timeline.Seconds, mostOpen, tally.Unhealthy())
+	}
+	for i, in := range tally.Timeline.Intervals {
+		if want := int64(min(3, seconds-3*i) * perSecond); in.Outcomes.Count() != want {
+			t.Fatalf("interval %d has %d requests, want %d", i, in.Outcomes.Count(), want)
+		}
+	}
+}
+
+func TestLatencyRunsFromTheDueTime(t *testing.T) {
+	r := New(time.Second, 100, 100)
+	r.Record(arrival.Arrival{Dispatched: 10}, target.Result{Outcome: target.Hit, Sent: 30}, 100)
+	r.Record(arrival.Arrival{Index: 1, Dispatched: 10}, hit, 101)
+	tally := r.Finish(time.Second)
+	for want, h := range map[time.Duration]*histo.Histogram{
+		100: tally.Outcomes[target.Hit], 101: tally.Outcomes[target.Timeout], 70: tally.Service, 10: tally.Lag,
+	} {
+		if got, _ := h.Percentile(100, 0); got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestRecovery(t *testing.T) {
+	for _, c := range []struct {
+		health  string // x is an unhealthy second; the event is at 2 s
+		until   time.Duration
+		want    time.Duration
+		watched int
+	}{
+		{"x.......", time.Hour, 0, 6},
+		{"...", time.Hour, 0, 1},
+		{"..xx...", time.Hour, 2 * time.Second, 5},
+		{"..x...x...", time.Hour, 5 * time.Second, 8},
+		{"..xx..", time.Hour, histo.Failed, 4},
+		{"..x....xx", 7 * time.Second, time.Second, 5},
+	} {
+		var tally Tally
+		for _, second := range c.health {
+			tally.Healthy = append(tally.Healthy, second == '.')
+		}
+		if got, watched := tally.Recovery(2*time.Second, c.until); got != c.want || watched != c.watched {
+			t.Errorf("%s: %v after watching %d s, want %v and %d", c.health, got, watched, c.want, c.watched)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+// Package testenv gives tests real servers and real data.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// missing skips a test aloud, or fails it in CI, where nothing may be missing.
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing, and CI=true allows no skips", what)
+	}
+	t.Skipf("%s is missing; scripts/test installs what it can", what)
+}
+
+// Program returns the path of the first of the programs that is on PATH.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	missing(t, names[0])
+	return ""
+}
+
+// File returns the path of a file that must exist.
+func File(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		missing(t, path)
+	}
+	return path
+}
+
+// Root returns the project's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Data returns the path of a real log in ../shared/data, beside the project.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	return File(t, filepath.Join(Root(), "..", "shared", "data", name))
+}

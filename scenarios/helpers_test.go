@@ -1,0 +1,60 @@
+package scenarios_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/scenarios"
+)
+
+// specOf reads a scenario's name and then options, as in "steady rate=5 ttl=1s".
+func specOf(t testing.TB, line string) scenarios.Spec {
+	t.Helper()
+	words := strings.Fields(line)
+	s, err := scenarios.Load(words[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, word := range words[1:] {
+		name, value, _ := strings.Cut(word, "=")
+		if err := s.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return s
+}
+
+func runAll(t testing.TB, line string) []results.Run {
+	t.Helper()
+	runs, err := scenarios.Run(t.Context(), specOf(t, line))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return runs
+}
+
+func simulate(t testing.TB, line string) *results.Run {
+	t.Helper()
+	return &runAll(t, line+" clock=virtual")[0]
+}
+
+func number(t testing.TB, run *results.Run, metric string) float64 {
+	t.Helper()
+	x, ok := run.Metric(metric).Float()
+	if !ok {
+		t.Fatalf("%s has no value", metric)
+	}
+	return x
+}
+
+func within(t testing.TB, run *results.Run, metric string, low, high float64) {
+	t.Helper()
+	if x := number(t, run, metric); x < low || x > high {
+		t.Errorf("%s: %s = %v, want %v to %v", run.Label, metric, x, low, high)
+	}
+}
+
+func warned(run *results.Run, text string) bool {
+	return strings.Contains(strings.Join(run.Warnings, "\n"), text)
+}

@@ -1,0 +1,131 @@
+package scenarios_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/scenarios"
+	"github.com/cacheload/cacheload/target"
+)
+
+// randomSpec is often overloaded, so that every kind of failure occurs.
+func randomSpec(seed uint64) (line string, requests float64) {
+	r := rand.New(rand.NewPCG(seed, 9))
+	pick := func(values ...string) string { return values[r.IntN(len(values))] }
+	rate := 1 + r.IntN(1500)
+	return fmt.Sprintf("%s seed=%d rate=%d duration=4s event-at=1s keys=500 arrival=%s mitigations=%s+%s ttl=%s timeout=%s "+
+		"max-in-flight=%s origin-concurrency=%s origin-cancel=%s origin-latency-p99=%s cache-size=%s cache-latency=%s",
+		pick(scenarios.Names()[1:]...), seed, rate, pick("constant", "poisson"), pick("none", "singleflight"), pick("none", "jitter", "xfetch"),
+		pick("500ms", "1m"), pick("150ms", "1s"), pick("auto", "20"), pick("0", "3", "50"), pick("true", "false"),
+		pick("0s", "400ms"), pick("0", "0", "0", "100"), pick("0s", "1ms")), float64(4 * rate)
+}
+
+func TestOutcomesAddUpToTheSchedule(t *testing.T) {
+	seen := map[target.Outcome]bool{}
+	for seed := range uint64(40) {
+		line, want := randomSpec(seed)
+		run := simulate(t, line)
+		var byOutcome, bySecond, loads float64
+		for _, o := range target.Outcomes() {
+			n := number(t, run, o.String()+".count")
+			byOutcome, seen[o] = byOutcome+n, seen[o] || n > 0
+		}
+		for _, in := range run.Timeline.Intervals {
+			bySecond, loads = bySecond+float64(in.Outcomes.Count()), loads+float64(in.OriginLoads)
+		}
+		if byOutcome != want || bySecond != want || number(t, run, "all.count") != want || loads != number(t, run, "origin.loads") {
+			t.Errorf("%s: %v by outcome and %v by second, want %v", line, byOutcome, bySecond, want)
+		}
+	}
+	if !seen[target.Timeout] || !seen[target.Error] || !seen[target.Dropped] {
+		t.Errorf("the specs are too gentle to show anything: %v", seen)
+	}
+}
+
+func TestOneSeedGivesOneResultOnAnyNumberOfCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for seed := range uint64(8) {
+		line, _ := randomSpec(seed)
+		runtime.GOMAXPROCS(1)
+		one := simulate(t, line)
+		runtime.GOMAXPROCS(4)
+		if !maps.Equal(one.Metrics, simulate(t, line).Metrics) {
+			t.Errorf("%s: the metrics differ", line)
+		}
+	}
+	if maps.Equal(simulate(t, "steady seed=1").Metrics, simulate(t, "steady seed=2").Metrics) {
+		t.Error("two seeds gave one result")
+	}
+}
+
+func TestTheClocksAgree(t *testing.T) {
+	agree := func(t *testing.T, runner scenarios.Runner, line string) {
+		t.Helper()
+		want := number(t, simulate(t, line), "origin.loads")
+		runs, err := runner.Run(t.Context(), specOf(t, line))
+		if err != nil {
+			t.Fatal(err)
+		}
+		within(t, &runs[0], "origin.loads", 0.95*want, 1.05*want)
+	}
+	agree(t, scenarios.Runner{OSTimer: true}, "cold-start rate=500 duration=4s event-at=1s timeout=10s")
+	synctest.Test(t, func(t *testing.T) {
+		agree(t, scenarios.Runner{}, "sync-expiry rate=1000 mitigations=jitter+singleflight+xfetch")
+	})
+}
+
+func TestAnInterruptDrainsAndMarksTheRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 5100*time.Millisecond+time.Microsecond)
+		defer cancel()
+		var last scenarios.Progress
+		runs, err := scenarios.Runner{Progress: func(p scenarios.Progress) { last = p }}.
+			Run(ctx, specOf(t, "cold-start repeat=3 threshold=miss.p99<1s"))
+		if err != nil || len(runs) != 1 || runs[0].Complete || !warned(&runs[0], "interrupted") {
+			t.Fatalf("%d runs, %v", len(runs), err)
+		}
+		within(t, &runs[0], "all.count", 10201, 10201)
+		within(t, &runs[0], "failed.count", 0, 0)
+		if results.Overall(runs[0].Verdicts) != results.Inconclusive || last.Ended < 9000 {
+			t.Errorf("verdicts %v, progress %+v", runs[0].Verdicts, last)
+		}
+	})
+}
+
+func TestAGeneratorThatCannotKeepUpSaysSo(t *testing.T) {
+	run := &runAll(t, "steady target=null rate=1e8 duration=2ms timeout=1ms threshold=hit.count>0")[0]
+	within(t, run, "all.count", 200000, 200000)
+	if !slices.Contains(run.Generator.Limits, results.LimitLag) || !warned(run, "Lower --rate") ||
+		results.Overall(run.Verdicts) != results.Inconclusive {
+		t.Errorf("limits %v, verdicts %v", run.Generator.Limits, run.Verdicts)
+	}
+	if _, known := run.Metric("origin.loads").Float(); known {
+		t.Error("null has no origin to count")
+	}
+}
+
+func TestRecoveryStopsAtTheNextMassExpiry(t *testing.T) {
+	run := simulate(t, "hot-key ttl=8s")
+	within(t, run, "recovery", 1000, 5000)
+	if !warned(run, "watched for only 8 s") || !slices.ContainsFunc(run.UnhealthySeconds, func(s int) bool { return s >= 13 }) {
+		t.Errorf("unhealthy %v, warnings %q", run.UnhealthySeconds, run.Warnings)
+	}
+}
+
+func TestCacheLatencyIsARoundTripForEachOperation(t *testing.T) {
+	run := simulate(t, "steady cache-latency=2ms duration=2s")
+	for metric, want := range map[string]float64{"hit.max": 2, "miss.max": 2 + 50 + 2} {
+		if got := number(t, run, metric); math.Abs(got-want) > 1e-9 {
+			t.Errorf("%s = %v, want %v", metric, got, want)
+		}
+	}
+}
