@@ -11,7 +11,42 @@ const format = 1
 
 // File is a result file: one run, its repeats, or the variants of a comparison.
 type File struct {
-	Runs []Run `json:"runs"`
+	// Command repeats what made the file, in a POSIX shell.
+	Command string `json:"command,omitempty"`
+	// Unfinished is set when some of the runs that were planned were not made.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Capacity is set when the runs are the probes of a search.
+	*Capacity
+	Comparison *Comparison `json:"comparison,omitempty"`
+	Runs       []Run       `json:"runs"`
+}
+
+// Comparison is what the variants of a file add up to.
+type Comparison struct {
+	Conclusion string `json:"conclusion"`
+	// Best labels the smallest variants that are as good as the best. It is
+	// empty when none beats the first, or none is best at everything.
+	Best []string `json:"best"`
+	// Defaults lists the inputs that the user did not give, with their values.
+	Defaults []string `json:"defaults,omitempty"`
+}
+
+// Capacity is the outcome of a search for the highest rates that hold. A rate
+// has no value if none held, and is a lower bound if no higher one was seen to fail.
+type Capacity struct {
+	SteadyRate         Value   `json:"steady_rate"`
+	SteadyAtLeast      bool    `json:"steady_at_least"`
+	RecoverableRate    Value   `json:"recoverable_rate"`
+	RecoverableAtLeast bool    `json:"recoverable_at_least"`
+	Probes             []Probe `json:"probes"`
+}
+
+// Probe is one step of a search. Its runs are those with its label.
+type Probe struct {
+	Label    string  `json:"label"`
+	Scenario string  `json:"scenario"`
+	Rate     float64 `json:"rate"`
+	Status   Status  `json:"status"`
 }
 
 type fileFields File
@@ -45,4 +80,13 @@ func (f *File) Variants() [][]Run {
 		variants[i] = append(variants[i], r)
 	}
 	return variants
+}
+
+// Status is the overall status of every run's verdicts.
+func (f *File) Status() Status {
+	var verdicts []Verdict
+	for i := range f.Runs {
+		verdicts = append(verdicts, f.Runs[i].Verdicts...)
+	}
+	return Overall(verdicts)
 }

@@ -2,7 +2,6 @@ package results
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -22,8 +21,19 @@ type Threshold struct {
 
 var thresholdForm = regexp.MustCompile(`^([^<>=]+)([<>])(=?)([^<>=]+)$`)
 
-// ParseThreshold reads METRIC<VALUE, or the same with <=, > or >=.
-func ParseThreshold(text string) (Threshold, error) {
+// ParseThresholds reads each text as METRIC<VALUE, or the same with <=, > or >=.
+func ParseThresholds(texts ...string) ([]Threshold, error) {
+	thresholds := make([]Threshold, len(texts))
+	for i, text := range texts {
+		var err error
+		if thresholds[i], err = parseThreshold(text); err != nil {
+			return nil, err
+		}
+	}
+	return thresholds, nil
+}
+
+func parseThreshold(text string) (Threshold, error) {
 	text = strings.Join(strings.Fields(text), "")
 	parts := thresholdForm.FindStringSubmatch(text)
 	if parts == nil {
@@ -55,7 +65,9 @@ type Verdict struct {
 	Check  string `json:"check"`
 	Metric string `json:"metric"`
 	Value  Value  `json:"value"`
-	Status Status `json:"status"`
+	// Baseline is the value that a check for a regression compared it with.
+	Baseline Value  `json:"baseline,omitzero"`
+	Status   Status `json:"status"`
 	// Reason says what the value alone does not.
 	Reason string `json:"reason,omitempty"`
 }
@@ -80,7 +92,7 @@ func Check(runs []Run, thresholds []Threshold) []Verdict {
 		onFailures = onFailures || strings.HasPrefix(t.metric.Name, "failed.")
 	}
 	if len(thresholds) > 0 && !onFailures {
-		implied, _ := ParseThreshold("failed.ratio<1%")
+		implied, _ := parseThreshold("failed.ratio<1%")
 		v := implied.judge(runs)
 		if v.Reason == "" {
 			v.Reason = "comes with any threshold"
@@ -108,7 +120,7 @@ func (t Threshold) judge(runs []Run) Verdict {
 	case held:
 		v.Status = Passed
 	case t.metric.Unit == metric.Latency && !t.metric.OfGenerator() && math.Abs(v.Value.number-t.bound) < lag:
-		v.Reason = fmt.Sprintf("missed by less than the generator's p99 lag of %s", t.metric.Format(lag))
+		v.Reason = withinLag(lag)
 	default:
 		v.Status = Failed
 	}
@@ -123,6 +135,10 @@ func (t Threshold) holds(v Value) bool {
 		return t.orEqual
 	}
 	return v.number < t.bound == t.upper
+}
+
+func withinLag(lag float64) string {
+	return "missed by less than the generator's p99 lag of " + metric.Named("generator.lag.p99").Format(lag)
 }
 
 func allComplete(runs []Run) bool {

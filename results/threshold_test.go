@@ -23,13 +23,9 @@ func runsOf(t *testing.T, metrics ...string) []results.Run {
 
 func check(t *testing.T, runs []results.Run, texts ...string) results.Status {
 	t.Helper()
-	var thresholds []results.Threshold
-	for _, text := range texts {
-		threshold, err := results.ParseThreshold(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		thresholds = append(thresholds, threshold)
+	thresholds, err := results.ParseThresholds(texts...)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return results.Overall(results.Check(runs, thresholds))
 }
@@ -103,7 +99,7 @@ func TestBadThresholdsNameTheRemedy(t *testing.T) {
 		"origin.loads<-1":   "0 or more",
 		"origin.loads<10ms": "plain number",
 	} {
-		if _, err := results.ParseThreshold(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := results.ParseThresholds(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", text, err, want)
 		}
 	}

@@ -53,23 +53,26 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Median returns a metric's median over repeated runs. It is "failed" if any run
-// failed, and otherwise nothing if any run has nothing: no run is left out.
-func Median(runs []Run, name string) Value {
-	var numbers []float64
+// Samples returns a metric's number from each run that has one.
+func Samples(runs []Run, name string) (numbers []float64) {
 	for i := range runs {
-		v := runs[i].Metric(name)
-		if v.Failed() {
-			return v
-		}
-		if v.known {
+		if v := runs[i].Metric(name); v.known {
 			numbers = append(numbers, v.number)
 		}
 	}
-	n := len(numbers)
-	if n == 0 || n < len(runs) {
-		return Value{}
-	}
+	return numbers
+}
+
+// Median returns a metric's median over repeated runs. It is "failed" if any run
+// failed, and otherwise nothing if any run has nothing: no run is left out.
+func Median(runs []Run, name string) Value {
+	numbers := Samples(runs, name)
 	slices.Sort(numbers)
-	return Number((numbers[(n-1)/2] + numbers[n/2]) / 2)
+	switch n := len(numbers); {
+	case n > 0 && math.IsInf(numbers[n-1], 1):
+		return Number(numbers[n-1])
+	case n > 0 && n == len(runs):
+		return Number((numbers[(n-1)/2] + numbers[n/2]) / 2)
+	}
+	return Value{}
 }

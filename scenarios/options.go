@@ -209,6 +209,6 @@ func checkPath(path string) error {
 }
 
 func checkThreshold(text string) error {
-	_, err := results.ParseThreshold(text)
+	_, err := results.ParseThresholds(text)
 	return err
 }

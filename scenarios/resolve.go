@@ -13,7 +13,7 @@ import (
 )
 
 // Resolve checks the spec, reads any log that it names, and returns a copy with
-// no Auto left. Its errors are all bad usage, and it sends nothing.
+// each Auto that applies worked out. Its errors are all bad usage, and it sends nothing.
 func (s *Spec) Resolve() (Spec, error) {
 	r := *s
 	if err := cmp.Or(r.checkValues(), r.checkApplies()); err != nil {
@@ -67,7 +67,7 @@ func (s *Spec) deriveTimes() {
 	if s.Scenario == syncExpiry {
 		eventAt = max(10*time.Second, window+time.Second)
 	}
-	if s.EventAt == Auto {
+	if s.EventAt == Auto && s.Scenario != steady {
 		s.EventAt = eventAt
 	}
 	if s.Scenario == syncExpiry {

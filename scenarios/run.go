@@ -26,7 +26,6 @@ type Runner struct {
 
 // Progress counts the requests of a run that have ended so far.
 type Progress struct {
-	Label                   string
 	Seed                    uint64
 	Elapsed, Duration       time.Duration
 	Ended, Misses, Failures int64
@@ -56,11 +55,7 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 		}
 		s.Seed++
 	}
-	var thresholds []results.Threshold
-	for _, text := range s.Thresholds {
-		t, _ := results.ParseThreshold(text) // Resolve has checked it
-		thresholds = append(thresholds, t)
-	}
+	thresholds, _ := results.ParseThresholds(s.Thresholds...) // Resolve has checked them
 	verdicts := results.Check(runs, thresholds)
 	for i := range runs {
 		runs[i].Verdicts = verdicts
@@ -171,7 +166,7 @@ func (r Runner) watch(s *Spec, recorder *record.Recorder) (stop func()) {
 				return
 			case <-tick:
 				c := recorder.Counts()
-				r.Progress(Progress{s.Label(), s.Seed, c.Due, s.Duration, c.Ended, c.Misses, c.Failures})
+				r.Progress(Progress{s.Seed, c.Due, s.Duration, c.Ended, c.Misses, c.Failures})
 			}
 		}
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/cacheload/cacheload/internal/suggest"
 )
 
-// Auto, in a field that allows it, is worked out from the other fields.
+// Auto marks a field whose value is to be worked out from the others.
 const Auto = -1
 
 // Spec describes a run. Get one from Load, then change its fields or call Set.
@@ -160,6 +160,34 @@ func (f source) refuse(option, value string, why error) error {
 func (s *Spec) refuse(name, format string, args ...any) error {
 	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
 	return s.sources[name].refuse(name, options[i].field(s).text(), fmt.Errorf(format, args...))
+}
+
+// Flags returns the arguments that give this spec on a command line, with no
+// secrets, and without the options named in except.
+func (s *Spec) Flags(except ...string) []string {
+	var args []string
+	if !slices.Contains(except, "scenario") {
+		args = []string{"--scenario", s.Scenario}
+	}
+	builtin, _ := loadBuiltin(s.Scenario)
+	for _, o := range options {
+		f := o.field(s)
+		if !s.applies(o) || slices.Contains(except, o.Name) || !s.Given(o.Name) && f.text() == o.field(&builtin).text() {
+			continue
+		}
+		values := []string{f.text()}
+		if l, ok := f.(list); ok {
+			values = *l.values
+		}
+		for _, value := range values {
+			if o.Arg == "" {
+				args = append(args, "--"+o.Name+"="+value)
+			} else {
+				args = append(args, "--"+o.Name, secret.Redact(value))
+			}
+		}
+	}
+	return args
 }
 
 // saved returns a resolved spec as JSON, which is also a scenario file. It has

@@ -23,7 +23,7 @@ func (w *warnings) when(observed bool, format string, args ...any) {
 // warnings returns where a valid spec may not mean what its author thinks.
 func (s *Spec) warnings() []string {
 	w := warnings(slices.Clone(s.logWarnings))
-	w.when(s.Scenario == steady && s.Given("event-at"),
+	w.when(s.Scenario == steady && s.EventAt != Auto,
 		"event-at has no effect, since steady has no event. Choose another --scenario.")
 	w.when(s.Scenario != steady && s.EventAt%time.Second != 0,
 		"The event falls inside a second, so origin.peak_rate may split its burst in two. Give --event-at in whole seconds.")

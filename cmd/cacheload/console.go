@@ -11,6 +11,7 @@ import (
 
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/report"
+	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
 )
 
@@ -49,15 +50,16 @@ func (c console) status(text string) {
 	}
 }
 
-func (c console) runner() scenarios.Runner {
+// run makes a spec's runs, with a progress line on a terminal.
+func (c console) run(ctx context.Context, label string, s scenarios.Spec) ([]results.Run, error) {
 	r := scenarios.Runner{OSTimer: true}
 	if isTerminal(c.stderr) {
 		r.Progress = func(p scenarios.Progress) {
 			c.status(fmt.Sprintf("%.0f of %.0f s: %s done, %s missed, %s failed (%s, seed %d)", p.Elapsed.Seconds(), p.Duration.Seconds(),
-				human.Count(p.Ended), human.Count(p.Misses), human.Count(p.Failures), p.Label, p.Seed))
+				human.Count(p.Ended), human.Count(p.Misses), human.Count(p.Failures), label, p.Seed))
 		}
 	}
-	return r
+	return r.Run(ctx, s)
 }
 
 // untilInterrupt returns a context that the first Ctrl-C or SIGTERM ends. The

@@ -44,6 +44,10 @@ type command struct {
 
 var commands = []command{
 	{"run", "run one scenario against one target", runCommand},
+	{"compare", "run variants over one workload, and say which protection is enough", compareCommand},
+	{"capacity", "find the highest rate from which a scenario recovers", capacityCommand},
+	{"gate", "check saved results against thresholds and a baseline", gateCommand},
+	{"report", "render saved results as HTML, Markdown and more", reportCommand},
 	{"fit", "estimate alpha and the number of keys from a log", fitCommand},
 	{"scenarios", "list the built-in scenarios, or print one to copy and edit", scenariosCommand},
 }
@@ -111,6 +115,7 @@ func overview() string {
 	b.WriteString(`
 Examples:
   cacheload run --scenario cold-start --rate 2000
+  cacheload compare --scenario hot-key
   cacheload run --help
   cacheload --version
 

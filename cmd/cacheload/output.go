@@ -23,10 +23,16 @@ func renderJSON(w io.Writer, f *results.File) error { return f.Write(w) }
 
 var byExtension = map[string]renderer{
 	".json": renderJSON,
+	".html": report.HTML,
+	".svg":  report.SVG,
+	".md":   report.Markdown,
+	".xml":  report.JUnit,
+	".csv":  report.CSV,
+	".hlog": report.IntervalLog,
 	".txt":  func(w io.Writer, f *results.File) error { return report.Table(w, f, false) },
 }
 
-var formats = []string{"table", "json"}
+var formats = []string{"table", "json", "markdown", "csv"}
 
 func extensions() string { return strings.Join(slices.Sorted(maps.Keys(byExtension)), " ") }
 
@@ -42,11 +48,12 @@ type output struct {
 	console
 	format string
 	paths  []string
+	table  func(w io.Writer, f *results.File, colour bool) error
 }
 
 // output checks every destination, so that no run is made in vain.
 func (l commandLine) output(c console, inputs ...string) (o output, err error) {
-	o = output{console: c, paths: l.given["out"]}
+	o = output{console: c, paths: l.given["out"], table: report.Table}
 	if o.format, err = l.choice("format", formats); err != nil {
 		return o, err
 	}
@@ -82,11 +89,15 @@ func (o output) write(f *results.File) error {
 	}
 	switch o.format {
 	case "table":
-		errs = append(errs, report.Table(o.stdout, f, o.colour()))
+		errs = append(errs, o.table(o.stdout, f, o.colour()))
+	case "markdown":
+		errs = append(errs, report.Markdown(o.stdout, f))
+	case "csv":
+		errs = append(errs, report.CSV(o.stdout, f))
 	case "json":
 		errs = append(errs, f.Write(o.stdout))
 	}
-	o.warn(report.Warnings(f), o.format == "table")
+	o.warn(report.Warnings(f), o.format == "table" || o.format == "markdown")
 	return errors.Join(errs...)
 }
 
@@ -97,11 +108,7 @@ func (o output) finish(ctx context.Context, f *results.File, err error) error {
 	if len(f.Runs) > 0 {
 		err = errors.Join(err, o.write(f))
 	}
-	var verdicts []results.Verdict
-	for i := range f.Runs {
-		verdicts = append(verdicts, f.Runs[i].Verdicts...)
-	}
-	switch status := results.Overall(verdicts); {
+	switch status := f.Status(); {
 	case ctx.Err() != nil:
 		return exit{exitInterrupted, err}
 	case status == results.Failed:

@@ -31,10 +31,11 @@ func runCommand(c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	if spec, err = spec.Resolve(); err != nil {
+	resolved, err := spec.Resolve()
+	if err != nil {
 		return err
 	}
 	ctx := c.untilInterrupt()
-	runs, err := c.runner().Run(ctx, spec)
-	return out.finish(ctx, &results.File{Runs: runs}, err)
+	runs, err := c.run(ctx, resolved.Label(), resolved)
+	return out.finish(ctx, &results.File{Command: line.repeatedBy(spec.Flags()), Unfinished: len(runs) < spec.Repeat, Runs: runs}, err)
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/scenarios"
 )
 
@@ -15,9 +17,22 @@ func specFlags() []scenarios.Option {
 	})
 }
 
+// experimentFlags are specFlags for a command that simulates when it can.
+func experimentFlags() []scenarios.Option {
+	return reworded(specFlags(), "clock", "", "real or virtual; by default virtual with the memory target, and otherwise real")
+}
+
+func reworded(flags []scenarios.Option, name, byDefault, help string) []scenarios.Option {
+	i := slices.IndexFunc(flags, func(o scenarios.Option) bool { return o.Name == name })
+	flags[i].Default, flags[i].Help = byDefault, help
+	return flags
+}
+
 // spec lays the flags over the scenario.
-func (l commandLine) spec() (scenarios.Spec, error) {
-	s, err := scenarios.Load(l.value("scenario"))
+func (l commandLine) spec() (scenarios.Spec, error) { return l.specOf(l.value("scenario")) }
+
+func (l commandLine) specOf(scenario string) (scenarios.Spec, error) {
+	s, err := scenarios.Load(scenario)
 	if err != nil {
 		return s, err
 	}
@@ -32,4 +47,26 @@ func (l commandLine) spec() (scenarios.Spec, error) {
 		}
 	}
 	return s, nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// repeatedBy returns a shell command with a spec's flags and some of the command's own.
+func (l commandLine) repeatedBy(specFlags []string, own ...string) string {
+	words := append([]string{"cacheload", l.usage.name}, specFlags...)
+	for _, name := range own {
+		for _, text := range l.given[name] {
+			values := strings.Split(text, ",")
+			for i := range values {
+				values[i] = secret.Redact(values[i])
+			}
+			words = append(words, "--"+name, strings.Join(values, ","))
+		}
+	}
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -43,11 +43,23 @@ const (
 
 // NewModel returns an idle origin.
 func NewModel(c clock.Clock, config Config) *Model {
-	m := &Model{config: config, clock: c, draws: draw.New(config.Seed, draw.OriginLatency)}
-	if config.P99 > 0 {
-		m.sigma = math.Log(float64(config.P99)/float64(config.Latency)) / z99
+	return &Model{config: config, clock: c, draws: draw.New(config.Seed, draw.OriginLatency), sigma: config.sigma()}
+}
+
+func (c Config) sigma() float64 {
+	if c.P99 <= 0 {
+		return 0
 	}
-	return m
+	return math.Log(float64(c.P99)/float64(c.Latency)) / z99
+}
+
+// MaxRate returns the loads a second that the origin can sustain, which may be infinite.
+func (c Config) MaxRate() float64 {
+	if c.Concurrency <= 0 || c.Latency <= 0 {
+		return math.Inf(1)
+	}
+	mean := c.Latency.Seconds() * math.Exp(c.sigma()*c.sigma()/2)
+	return float64(c.Concurrency) / mean
 }
 
 // Load waits for the request's key, and reports whether it came by the deadline.

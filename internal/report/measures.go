@@ -29,7 +29,19 @@ var (
 	allP99 = measure{"all.p99", metric.Named("all.p99"), func(in histo.Interval, _ int) float64 {
 		return percentile(in.Outcomes.Answers(), 99, in.Outcomes.Failures())
 	}}
+	missP99 = measure{"miss.p99", metric.Named("miss.p99"), func(in histo.Interval, _ int) float64 {
+		return percentile(in.Outcomes[target.Miss], 99, in.Outcomes.Failures())
+	}}
+	hitP99 = measure{"hit.p99", metric.Named("hit.p99"), func(in histo.Interval, _ int) float64 {
+		return percentile(in.Outcomes[target.Hit], 99, 0)
+	}}
 )
+
+func perSecond(name string, count func(histo.Set) int64) measure {
+	return measure{name, originLoad.metric, func(in histo.Interval, seconds int) float64 {
+		return float64(count(in.Outcomes)) / float64(seconds)
+	}}
+}
 
 func percentile(h *histo.Histogram, p float64, failures int64) float64 {
 	switch d, ok := h.Percentile(p, failures); {

@@ -57,7 +57,7 @@ func show(name string, v results.Value) string {
 // says which runs do.
 func Warnings(f *results.File) []string {
 	var order []string
-	where := map[string][]string{}
+	where, several := map[string][]string{}, len(f.Variants()) > 1
 	for i := range f.Runs {
 		r := view(&f.Runs[i])
 		for _, w := range r.Warnings {
@@ -65,7 +65,7 @@ func Warnings(f *results.File) []string {
 				order = append(order, w)
 			}
 			name := "seed " + r.spec.Text("seed")
-			if r.Label != f.Runs[0].Label || r.Label != f.Runs[len(f.Runs)-1].Label {
+			if several {
 				name = r.Label
 			}
 			where[w] = append(where[w], name)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cacheload/cacheload/histo"
 	"github.com/cacheload/cacheload/internal/human"
@@ -11,6 +12,7 @@ import (
 )
 
 // A table is text that any format can lay out. Its first column names the rows.
+// In the others, what follows a newline is secondary to the value before it.
 type table struct {
 	Header []string
 	Rows   [][]string
@@ -90,7 +92,7 @@ func timesOf(h *histo.Histogram) (cells []string) {
 // The columns by which runs are set side by side.
 var columns = []struct{ header, metric string }{
 	{"loads", "origin.loads"},
-	{"peak", "origin.peak_rate"},
+	{"peak/s", "origin.peak_rate"},
 	{"misses", "miss.count"},
 	{"miss.p99", "miss.p99"},
 	{"all.p99", "all.p99"},
@@ -109,7 +111,7 @@ func columnHeaders(first string) []string {
 func medians(label string, repeats []results.Run) []string {
 	row := []string{label}
 	for _, c := range columns {
-		row = append(row, show(c.metric, results.Median(repeats, c.metric)))
+		row = append(row, strings.TrimSuffix(show(c.metric, results.Median(repeats, c.metric)), "/s"))
 	}
 	return row
 }
@@ -121,38 +123,4 @@ func repeatsTable(repeats []results.Run) table {
 	}
 	t.Rows = append(t.Rows, medians("median", repeats))
 	return t
-}
-
-// A check is a verdict in words.
-type check struct {
-	Status              results.Status
-	Label, Name, Detail string
-}
-
-// checks returns the verdicts of every variant, labelled if there are several.
-func checks(f *results.File) (list []check) {
-	variants := f.Variants()
-	for _, repeats := range variants {
-		for _, v := range repeats[len(repeats)-1].Verdicts {
-			c := check{Status: v.Status, Name: v.Check}
-			if len(variants) > 1 {
-				c.Label = repeats[0].Label
-			}
-			if value := show(v.Metric, v.Value); value != noValue && len(repeats) > 1 {
-				c.Detail = "median " + value
-			} else if value != noValue {
-				c.Detail = "measured " + value
-			}
-			c.Detail = join(c.Detail, v.Reason)
-			list = append(list, c)
-		}
-	}
-	return list
-}
-
-func (c check) title() string {
-	if c.Label == "" {
-		return c.Name
-	}
-	return c.Label + ": " + c.Name
 }

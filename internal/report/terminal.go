@@ -8,11 +8,6 @@ import (
 	"unicode"
 
 	"github.com/mitchellh/go-wordwrap"
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
-
-	"github.com/cacheload/cacheload/results"
 )
 
 const width = 80
@@ -85,57 +80,13 @@ func (t *terminal) facts(list []fact) {
 
 func (t *terminal) table(tab table) {
 	t.block()
-	text := layOut(tab, 2)
-	if widest(text) > width {
-		text = layOut(tab, 1)
-	}
-	t.out.WriteString(text)
+	t.out.WriteString(grid(tab))
 	for _, note := range tab.Notes {
 		t.out.WriteString(Hanging("", note))
 	}
 }
 
-func widest(text string) (most int) {
-	for line := range strings.Lines(text) {
-		most = max(most, len([]rune(line))-1)
-	}
-	return most
-}
-
-// layOut aligns a table's columns, a number of spaces apart.
-func layOut(tab table, gap int) string {
-	var laid, out strings.Builder
-	alignment := tw.MakeAlign(len(tab.Header), tw.AlignRight)
-	alignment[0] = tw.AlignLeft
-	w := tablewriter.NewTable(&laid,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders: tw.BorderNone, Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
-		})),
-		tablewriter.WithAlignment(alignment),
-		tablewriter.WithPadding(tw.Padding{Right: " ", Overwrite: true}),
-		tablewriter.WithTrimSpace(tw.Off),
-		tablewriter.WithRowAutoWrap(tw.WrapNone),
-	)
-	// The header goes in as a row, out of reach of the library's reformatting.
-	for _, row := range append([][]string{tab.Header}, tab.Rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = strings.Repeat(" ", min(i, gap-1)) + printable(cell)
-		}
-		_ = w.Append(cells) // strings, written to memory, cannot fail
-	}
-	_ = w.Render()
-	for line := range strings.Lines(laid.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return out.String()
-}
-
-var statusWords = map[results.Status]struct{ word, colour string }{
-	results.Passed:       {"PASS", "32"},
-	results.Failed:       {"FAIL", "1;31"},
-	results.Inconclusive: {"INCONCLUSIVE", "1;33"},
-}
+var colours = map[string]string{"PASS": "32", "FAIL": "1;31", "INCONCLUSIVE": "1;33"}
 
 func (t *terminal) tagged(colour, tag, text string) {
 	t.out.WriteString(t.paint(colour, tag) + strings.TrimPrefix(Hanging(tag+" ", text), tag))
@@ -144,7 +95,7 @@ func (t *terminal) tagged(colour, tag, text string) {
 func (t *terminal) checks(list []check) {
 	t.block()
 	for _, c := range list {
-		t.tagged(statusWords[c.Status].colour, statusWords[c.Status].word, fmt.Sprintf("%s (%s)", c.title(), c.Detail))
+		t.tagged(colours[c.Word()], c.Word(), fmt.Sprintf("%s (%s)", c.Title(), c.Detail))
 	}
 }
 

@@ -3,7 +3,9 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/results"
 )
 
@@ -31,21 +33,94 @@ func Table(w io.Writer, f *results.File, colour bool) error {
 	return t.flush(w)
 }
 
-func compose(p page, f *results.File) {
-	composeRun(p, f.Runs)
-	unlessEmpty(p.checks, checks(f))
-	unlessEmpty(p.warnings, Warnings(f))
+// Verdicts writes only a gate's findings, for a terminal.
+func Verdicts(w io.Writer, f *results.File, colour bool) error {
+	t := &terminal{colour: colour}
+	t.headline(tally(f))
+	t.checks(checks(f))
+	unlessEmpty(t.warnings, Warnings(f))
+	return t.flush(w)
 }
 
-func composeRun(p page, repeats []results.Run) {
-	r := worst(repeats)
+// tally says in a sentence how the checks came out, if there are any.
+func tally(f *results.File) string {
+	list, n := checks(f), 0
+	for _, c := range list {
+		if c.Status == f.Status() {
+			n++
+		}
+	}
+	switch total := human.Plural(len(list), "check"); {
+	case len(list) == 0:
+		return ""
+	case f.Status() == results.Failed:
+		return fmt.Sprintf("Failed: %d of %s did not hold.", n, total)
+	case f.Status() == results.Inconclusive:
+		return fmt.Sprintf("Inconclusive: %d of %s could not be decided.", n, total)
+	default:
+		return fmt.Sprintf("Passed: %d of %s held.", n, total)
+	}
+}
+
+// conclusion is the one thing that a file has to say.
+func conclusion(f *results.File) string {
+	switch variants := f.Variants(); {
+	case f.Capacity != nil:
+		return capacityStory(f)
+	case f.Comparison != nil:
+		return f.Comparison.Conclusion
+	case len(variants) == 1:
+		return worst(f.Runs).story()
+	case f.Unfinished:
+		return "Not every run was made, so there is no conclusion."
+	default:
+		return fmt.Sprintf("%d results, side by side.", len(variants))
+	}
+}
+
+func defaultsNote(f *results.File) string {
+	if f.Comparison == nil || len(f.Comparison.Defaults) == 0 {
+		return ""
+	}
+	return "The answer is only as good as its inputs, and these were left at their defaults: " + strings.Join(f.Comparison.Defaults, " ")
+}
+
+func compose(p page, f *results.File) {
+	variants := f.Variants()
+	switch {
+	case f.Capacity != nil:
+		p.headline(conclusion(f))
+		p.table(probesTable(f))
+		unlessEmpty(p.facts, setupOf(f))
+	case len(variants) == 1:
+		composeRun(p, f)
+	default:
+		unlessEmpty(p.facts, setupOf(f))
+		p.table(comparisonTable(variants))
+	}
+	unlessEmpty(p.checks, checks(f))
+	unlessEmpty(p.warnings, Warnings(f))
+	if f.Capacity == nil && len(variants) > 1 {
+		p.headline(conclusion(f))
+		if note := defaultsNote(f); note != "" {
+			p.paragraph(note)
+		}
+	}
+}
+
+func composeRun(p page, f *results.File) {
+	r := worst(f.Runs)
 	p.headline(r.story())
-	if len(repeats) > 1 {
-		p.paragraph(fmt.Sprintf("That and the details below are from seed %s, the worst of these %d runs:", r.spec.Text("seed"), len(repeats)))
-		p.table(repeatsTable(repeats))
+	if len(f.Runs) > 1 {
+		p.paragraph(worstNote(f.Runs))
+		p.table(repeatsTable(f.Runs))
 	}
 	p.table(r.outcomes())
 	unlessEmpty(p.facts, r.figures())
 	unlessEmpty(p.preformatted, r.sparklines())
 	unlessEmpty(p.facts, r.setup())
+}
+
+func worstNote(repeats []results.Run) string {
+	return fmt.Sprintf("That and the details below are from seed %s, the worst of %d runs.", worst(repeats).spec.Text("seed"), len(repeats))
 }

@@ -3,6 +3,8 @@ package saved
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +47,35 @@ func (s Spec) Number(name string) float64 {
 func (s Spec) Duration(name string) time.Duration {
 	d, _ := time.ParseDuration(s.Text(name))
 	return d
+}
+
+// Workload names the options that decide which requests are made, and when one
+// has failed. Runs that differ in any are not comparable.
+func Workload() []string {
+	return []string{"scenario", "rate", "arrival", "duration", "event-at", "keys", "alpha", "hot-share", "timeout", "clock"}
+}
+
+// Differences returns those of the names on which the specs do not all agree.
+func Differences(specs []Spec, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !slices.ContainsFunc(specs, func(s Spec) bool { return !s.same(specs[0], name) })
+	})
+}
+
+// same takes 60s and 1m, or 1 and 1.0, to be one value.
+func (s Spec) same(other Spec, name string) bool {
+	return s.Text(name) == other.Text(name) ||
+		s.Duration(name) != 0 && s.Duration(name) == other.Duration(name) ||
+		s.Number(name) != 0 && s.Number(name) == other.Number(name)
+}
+
+// Names returns every option that any of the specs has, sorted.
+func Names(specs []Spec) []string {
+	all := Spec{}
+	for _, s := range specs {
+		maps.Copy(all, s)
+	}
+	return slices.Sorted(maps.Keys(all))
 }
 
 // Event returns when the scenario's event happens, if it has one.

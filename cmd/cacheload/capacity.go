@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cacheload/cacheload/internal/experiment"
+	"github.com/cacheload/cacheload/scenarios"
+)
+
+var capacityUsage = usage{
+	name: "capacity",
+	about: "Searches, from --rate, for the highest rate at which every second of steady traffic is healthy, and the highest " +
+		"from which the scenario recovers. Between them, a system looks fine and cannot survive losing its cache.",
+	examples: `
+  cacheload capacity --scenario cold-start --duration 60s
+  cacheload capacity --scenario cold-start --target redis://127.0.0.1:6379 \
+      --max-rate 8000`,
+	flags: slices.Concat([]scenarios.Option{
+		{Name: "max-rate", Arg: "N", Group: "Search", Help: "the highest rate to try; by default 10 × --rate, but required with a real server"},
+	}, slices.DeleteFunc(experimentFlags(), func(o scenarios.Option) bool { return o.Name == "threshold" }), outputFlags()),
+}
+
+func capacityCommand(c console, args []string) error {
+	line, err := capacityUsage.parse(c, args)
+	if err != nil {
+		return err
+	}
+	var maxRate float64
+	if line.has("max-rate") {
+		if maxRate, err = strconv.ParseFloat(line.value("max-rate"), 64); err != nil || !(maxRate > 0) {
+			return fmt.Errorf("--max-rate %q: must be a number above 0", line.value("max-rate"))
+		}
+	}
+	spec, err := line.spec()
+	if err != nil {
+		return err
+	}
+	out, err := line.output(c, append([]string{line.value("scenario")}, spec.KeysFrom...)...)
+	if err != nil {
+		return err
+	}
+	search, err := experiment.NewSearch(spec, maxRate)
+	if err != nil {
+		return err
+	}
+	ctx := c.untilInterrupt()
+	f, err := search.Run(ctx, c.run)
+	f.Command = line.repeatedBy(spec.Flags("threshold"), "max-rate")
+	return out.finish(ctx, f, err)
+}

@@ -1,0 +1,99 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/scenarios"
+)
+
+// A RunFunc makes a spec's runs, as scenarios.Run does. The label is for progress.
+type RunFunc func(ctx context.Context, label string, s scenarios.Spec) ([]results.Run, error)
+
+// CheckComparable refuses to gate variants that are sent different workloads.
+func CheckComparable(variants []Variant) error {
+	first := &variants[0].Spec
+	for i := range variants {
+		s := &variants[i].Spec
+		for _, option := range []struct {
+			name string
+			same bool
+		}{
+			{"scenario", s.Scenario == first.Scenario}, {"rate", s.Rate == first.Rate}, {"arrival", s.Arrival == first.Arrival},
+			{"duration", s.Duration == first.Duration}, {"event-at", s.EventAt == first.EventAt}, {"keys", s.Keys == first.Keys},
+			{"alpha", s.Alpha == first.Alpha}, {"hot-share", s.HotShare == first.HotShare},
+			{"timeout", s.Timeout == first.Timeout}, {"clock", s.Clock == first.Clock},
+		} {
+			if !option.same {
+				return fmt.Errorf("--max-regression: the variants differ in %s, so they are not comparable; give --%[1]s one value", option.name)
+			}
+		}
+	}
+	return nil
+}
+
+// Compare runs every variant with one seed before any with the next, so that a
+// machine's slow spell falls on all alike. It holds each to its thresholds, and to
+// the tolerances against the first. Even with an error, it returns the runs made.
+func Compare(ctx context.Context, run RunFunc, variants []Variant, tolerances []results.Tolerance) (*results.File, error) {
+	rows := make([][]results.Run, len(variants))
+	for round, more := 0, true; more; round++ {
+		more = false
+		for i, v := range variants {
+			if round >= v.Spec.Repeat {
+				continue
+			}
+			more = true
+			v.Spec.Seed, v.Spec.Repeat = v.Spec.Seed+uint64(round), 1
+			made, err := run(ctx, v.Label, v.Spec)
+			if err == nil {
+				made[0].Label, made[0].Verdicts = v.Label, []results.Verdict{}
+				rows[i] = append(rows[i], made[0])
+			}
+			if err != nil || !made[0].Complete {
+				return &results.File{Unfinished: true, Runs: slices.Concat(rows...)}, err
+			}
+		}
+	}
+	for i, repeats := range rows {
+		thresholds, _ := results.ParseThresholds(variants[i].Spec.Thresholds...) // checked when resolved
+		verdicts := results.Check(repeats, thresholds)
+		if i > 0 {
+			verdicts = append(verdicts, results.Regressions(rows[0], repeats, tolerances)...)
+		}
+		for j := range repeats {
+			repeats[j].Verdicts = verdicts
+		}
+	}
+	comparison := conclude(rows)
+	comparison.Defaults = defaults(&variants[0].Spec, rows)
+	return &results.File{Comparison: comparison, Runs: slices.Concat(rows...)}, nil
+}
+
+// inputs are the options that stand for facts about the user's own system.
+var inputs = []string{
+	"rate", "keys", "alpha", "hot-share", "timeout", "ttl", "cache-size", "instances",
+	"origin-latency", "origin-concurrency", "jitter-ratio", "xfetch-beta",
+}
+
+func defaults(first *scenarios.Spec, rows [][]results.Run) (list []string) {
+	specs := specsOf(rows)
+	varied := saved.Differences(specs, inputs)
+	for _, name := range inputs {
+		fitted := len(first.KeysFrom) > 0 && (name == "keys" || name == "alpha")
+		if value := specs[0].Text(name); value != "" && !first.Given(name) && !fitted && !slices.Contains(varied, name) {
+			list = append(list, "--"+name+"="+value)
+		}
+	}
+	return list
+}
+
+func specsOf(rows [][]results.Run) (specs []saved.Spec) {
+	for _, repeats := range rows {
+		specs = append(specs, saved.Read(repeats[0].Spec))
+	}
+	return specs
+}

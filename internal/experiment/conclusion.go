@@ -1,0 +1,137 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/change"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
+)
+
+// margin is the least difference that a conclusion rests on.
+const margin = 0.10
+
+type criterion struct{ metric, words string }
+
+// Failures come first: a variant with more of them is never as good.
+var (
+	failures = criterion{"failed.ratio", "failures"}
+	costs    = []criterion{{"origin.loads", "origin loads"}, {"origin.peak_rate", "the peak origin rate"}, {"miss.p99", "miss.p99"}}
+)
+
+// A row is the repeats of one variant.
+type row []results.Run
+
+// median is infinite for "failed". A variant with no misses has no miss.p99, and
+// that is the best there is, so it reads as zero.
+func (r row) median(c criterion) float64 {
+	if c.metric == "miss.p99" && len(results.Samples(r, c.metric)) < len(r) {
+		return slices.Max(append(results.Samples(r, c.metric), 0))
+	}
+	x, _ := results.Median(r, c.metric).Float()
+	return x
+}
+
+func (r row) show(c criterion) string { return metric.Named(c.metric).Format(r.median(c)) }
+
+func (r row) size() int { return size(saved.Read(r[0].Spec).Text("mitigations")) }
+
+// gains returns where r is better than first by the margin, and by more than noise.
+func (r row) gains(first row) (gains []criterion) {
+	for _, c := range append([]criterion{failures}, costs...) {
+		is, was := r.median(c), first.median(c)
+		if is < was && is <= was*(1-margin) && !change.Noise(results.Samples(first, c.metric), results.Samples(r, c.metric)) {
+			gains = append(gains, c)
+		}
+	}
+	return gains
+}
+
+func conclude(variants [][]results.Run) *results.Comparison {
+	rows := make([]row, len(variants))
+	for i, v := range variants {
+		rows[i] = v
+	}
+	first, c := rows[0], &results.Comparison{Best: []string{}}
+	safest := nearBest(rows, 0, failures)
+	best := smallest(nearBest(safest, margin, costs...))
+	var sentences []string
+	switch {
+	case !slices.ContainsFunc(rows, func(r row) bool { return r.median(failures) <= first.median(failures) && len(r.gains(first)) > 0 }):
+		sentences = []string{fmt.Sprintf("Nothing beats the first row, %s, by 10%% on failures, origin loads, peak rate or miss.p99.", first[0].Label)}
+		best = []row{first}
+	case len(best) == 0:
+		sentences, best = []string{tradeOff(safest)}, safest
+	default:
+		sentences, c.Best = recommend(best, first), labels(best)
+	}
+	if best[0].median(failures) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Even so, %s of the requests fail.", best[0].show(failures)))
+	}
+	c.Conclusion = strings.Join(append(sentences, caveats(variants)...), " ")
+	return c
+}
+
+// nearBest returns the rows that are within a margin of the least on every criterion.
+func nearBest(rows []row, margin float64, criteria ...criterion) []row {
+	near := slices.Clone(rows)
+	for _, c := range criteria {
+		least := slices.MinFunc(rows, func(a, b row) int { return cmp.Compare(a.median(c), b.median(c)) }).median(c)
+		near = slices.DeleteFunc(near, func(r row) bool { return r.median(c) > least*(1+margin) })
+	}
+	return near
+}
+
+func smallest(rows []row) []row {
+	if len(rows) == 0 {
+		return nil
+	}
+	least := slices.MinFunc(rows, func(a, b row) int { return a.size() - b.size() }).size()
+	return slices.DeleteFunc(rows, func(r row) bool { return r.size() > least })
+}
+
+func labels(rows []row) (list []string) {
+	for _, r := range rows {
+		list = append(list, r[0].Label)
+	}
+	return list
+}
+
+func recommend(best []row, first row) []string {
+	sentences := []string{fmt.Sprintf("The smallest set that is as good as the best is %s.", best[0][0].Label)}
+	if len(best) > 1 {
+		sentences[0] = fmt.Sprintf("The smallest sets that are as good as the best tie: %s.", human.List(labels(best), "and"))
+	}
+	var cuts []string
+	for _, c := range best[0].gains(first) {
+		cuts = append(cuts, fmt.Sprintf("%s from %s to %s", c.words, first.show(c), best[0].show(c)))
+	}
+	if len(cuts) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Against %s, %s cuts %s.", first[0].Label, best[0][0].Label, human.List(cuts, "and")))
+	}
+	return sentences
+}
+
+func tradeOff(rows []row) string {
+	var parts []string
+	for _, c := range costs {
+		winners := smallest(nearBest(rows, margin, c))
+		parts = append(parts, fmt.Sprintf("for %s, %s (%s)", c.words, human.List(labels(winners), "or"), winners[0].show(c)))
+	}
+	return "No one variant is within 10% of the best at everything. The smallest that are: " + strings.Join(parts, "; ") + "."
+}
+
+func caveats(variants [][]results.Run) (sentences []string) {
+	if names := saved.Differences(specsOf(variants), saved.Workload()); len(names) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The rows differ in %s, so they were not sent the same workload.", human.List(names, "and")))
+	}
+	if slices.ContainsFunc(slices.Concat(variants...), func(r results.Run) bool { return len(r.Generator.Limits) > 0 }) {
+		sentences = append(sentences, "Some runs were generator-limited, so this may describe the machine more than the variants.")
+	}
+	return sentences
+}

@@ -1,0 +1,188 @@
+// Package experiment makes several runs to answer one question.
+package experiment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/internal/secret"
+	"github.com/cacheload/cacheload/internal/suggest"
+	"github.com/cacheload/cacheload/scenarios"
+)
+
+const maxVariants = 256
+
+// Plan says which variants a comparison has.
+type Plan struct {
+	// Scenario is a name or a file, and Spec lays the user's flags over one.
+	Scenario string
+	Spec     func(scenario string) (scenarios.Spec, error)
+	// Vary holds texts of the form FLAG=V1,V2.
+	Vary []string
+	// Switch turns each of the spec's mitigations on and off, or each of all
+	// of them if it names none.
+	Switch bool
+}
+
+// A Variant is one row of a comparison.
+type Variant struct {
+	Label string
+	Spec  scenarios.Spec // resolved
+}
+
+type setting struct{ name, value string }
+
+// Variants returns every combination, checked, so that none can fail on bad
+// usage after others have run. The first has every first value, and no switch on.
+func (p Plan) Variants() ([]Variant, error) {
+	combinations, err := p.combinations()
+	if err != nil {
+		return nil, err
+	}
+	var variants []Variant
+	bases := map[string]scenarios.Spec{}
+	for _, settings := range combinations {
+		v, err := p.variant(settings, bases)
+		if err != nil {
+			return nil, err
+		}
+		if p.Switch {
+			variants = append(variants, switched(v)...)
+		} else {
+			variants = append(variants, v)
+		}
+		if len(variants) > maxVariants {
+			return nil, errTooMany
+		}
+	}
+	if len(variants) < 2 {
+		return nil, errors.New("there is only one variant; name some --mitigations, or give --vary two or more values")
+	}
+	return variants, finish(variants)
+}
+
+var errTooMany = fmt.Errorf("that is more than the limit of %d variants; give --vary fewer values, or switch fewer --mitigations", maxVariants)
+
+func (p Plan) combinations() ([][]setting, error) {
+	names := []string{"scenario"}
+	for _, o := range scenarios.Options() {
+		names = append(names, o.Name)
+	}
+	combinations := [][]setting{nil}
+	for _, text := range p.Vary {
+		name, values, _ := strings.Cut(strings.TrimPrefix(text, "--"), "=")
+		name = strings.TrimSpace(name)
+		var problem string
+		switch {
+		case values == "":
+			problem = "must be FLAG=V1,V2, as in ttl=5s,60s"
+		case !slices.Contains(names, name):
+			problem = "it names no flag of a run" + suggest.Nearest(name, names)
+		case slices.ContainsFunc(combinations[0], func(s setting) bool { return s.name == name }):
+			problem = "that flag is already varied; put all its values in one --vary"
+		case name == "mitigations" && p.Switch:
+			problem = "--mitigations is given too; use that to switch each on and off, or this for exact sets"
+		case len(combinations)*(strings.Count(values, ",")+1) > maxVariants:
+			return nil, errTooMany
+		}
+		if problem != "" {
+			return nil, fmt.Errorf("--vary %q: %s", secret.Redact(text), problem)
+		}
+		var longer [][]setting
+		for _, settings := range combinations {
+			for value := range strings.SplitSeq(values, ",") {
+				longer = append(longer, append(slices.Clip(settings), setting{name, strings.TrimSpace(value)}))
+			}
+		}
+		combinations = longer
+	}
+	return combinations, nil
+}
+
+// variant loads each scenario once, so that its variants share one fit of a log.
+func (p Plan) variant(settings []setting, bases map[string]scenarios.Spec) (v Variant, err error) {
+	scenario := p.Scenario
+	if i := slices.IndexFunc(settings, func(s setting) bool { return s.name == "scenario" }); i >= 0 {
+		scenario = settings[i].value
+	}
+	if _, loaded := bases[scenario]; !loaded {
+		if bases[scenario], err = p.Spec(scenario); err != nil {
+			return v, err
+		}
+	}
+	v.Spec = bases[scenario]
+	var words []string
+	for _, s := range settings {
+		if s.name != "scenario" {
+			if err := v.Spec.Set(s.name, s.value); err != nil {
+				return v, fmt.Errorf("--vary: %w", err)
+			}
+		}
+		if s.name == "mitigations" {
+			words = append(words, v.Spec.Label())
+		} else {
+			words = append(words, s.name+"="+secret.Redact(s.value))
+		}
+	}
+	v.Label = strings.Join(words, " ")
+	return v, nil
+}
+
+// switched returns a variant for each distinct set of its switches, smallest first.
+func switched(base Variant) []Variant {
+	switches := base.Spec.Mitigations
+	if !base.Spec.Given("mitigations") {
+		switches = cacheaside.Mitigations()
+	}
+	off := base
+	off.Spec.Mitigations = nil
+	variants := []Variant{off}
+	for _, part := range switches {
+		for _, v := range variants {
+			v.Spec.Mitigations = append(slices.Clip(v.Spec.Mitigations), part)
+			if !slices.ContainsFunc(variants, func(other Variant) bool { return other.Spec.Label() == v.Spec.Label() }) {
+				variants = append(variants, v)
+			}
+		}
+	}
+	slices.SortStableFunc(variants, func(a, b Variant) int { return cmp.Compare(size(a.Spec.Label()), size(b.Spec.Label())) })
+	for i := range variants {
+		v := &variants[i]
+		_ = v.Spec.Set("mitigations", v.Spec.Label()) // so that a target that has none refuses them
+		v.Label = strings.TrimSpace(v.Label + " " + v.Spec.Label())
+	}
+	return variants
+}
+
+// size counts the mitigations in a label.
+func size(mitigations string) int {
+	if mitigations == "none" || mitigations == "" {
+		return 0
+	}
+	return 1 + strings.Count(mitigations, "+")
+}
+
+// finish gives the variants one default clock and distinct labels, and resolves them.
+func finish(variants []Variant) (err error) {
+	embedded := !slices.ContainsFunc(variants, func(v Variant) bool { return !isEmbedded(&v.Spec) })
+	taken := map[string]int{}
+	for i := range variants {
+		v := &variants[i]
+		if embedded && !v.Spec.Given("clock") {
+			v.Spec.Clock = scenarios.Virtual
+		}
+		if taken[v.Label]++; taken[v.Label] > 1 {
+			v.Label += fmt.Sprintf(" #%d", taken[v.Label])
+		}
+		if v.Spec, err = v.Spec.Resolve(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isEmbedded(s *scenarios.Spec) bool { return s.Target == "memory" }

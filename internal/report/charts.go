@@ -1,0 +1,207 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/chart"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/target"
+)
+
+// maxDrawn is how many colours the colour-blind can tell apart.
+const maxDrawn = 8
+
+// drawn is the runs that charts overlay: the worst repeat of each variant.
+type drawn []run
+
+// drawnOf keeps the first variant and the best ones, when there are too many.
+func drawnOf(f *results.File) (d drawn) {
+	variants := f.Variants()
+	if f.Capacity != nil {
+		variants = edge(f)
+	}
+	for i := len(variants) - 1; len(variants) > maxDrawn && i > 0; i-- {
+		if f.Comparison == nil || !slices.Contains(f.Comparison.Best, variants[i][0].Label) {
+			variants = slices.Delete(variants, i, i+1)
+		}
+	}
+	for _, repeats := range variants[:min(len(variants), maxDrawn)] {
+		if r := worst(repeats); len(r.Timeline.Intervals) > 0 {
+			d = append(d, r)
+		}
+	}
+	return d
+}
+
+func (d drawn) anyHas(name string) bool {
+	return slices.ContainsFunc(d, func(r run) bool { return r.number(name) > 0 })
+}
+
+var eventNames = map[string]string{"cold-start": "cache lost", "sync-expiry": "all keys expire", "hot-key": "hot key expires"}
+
+// timePlot has the time axis that every timeline shares.
+func (d drawn) timePlot(title, caption string) chart.Plot {
+	p := chart.Plot{
+		Title: title, Caption: caption,
+		XLabel:  func(s float64) string { return human.Number(s) + " s" },
+		Reading: func(from, to float64) string { return fmt.Sprintf("%.0f to %.0f s", from, to) },
+	}
+	end := 0
+	for _, r := range d {
+		end = max(end, len(r.Timeline.Intervals)*r.Timeline.Seconds)
+		at, ok := r.spec.Event()
+		if ok && r.has("recovery") && !slices.ContainsFunc(p.Events, func(t chart.Tick) bool { return t.At == at.Seconds() }) {
+			p.Events = append(p.Events, chart.Tick{At: at.Seconds(), Label: eventNames[r.spec.Text("scenario")]})
+		}
+	}
+	p.X = chart.Span(float64(end))
+	return p
+}
+
+// overlay adds a series for each run, and returns the highest finite value.
+func (d drawn) overlay(p *chart.Plot, m metric.Metric, class string, values func(run) (step float64, _ []float64)) (top float64) {
+	p.YLabel = m.Format
+	for i, r := range d {
+		s := chart.Series{Name: printable(r.Label), Class: class, Format: m.Format}
+		if len(d) > 1 {
+			s.Class = "v" + strconv.Itoa(i)
+		} else {
+			s.Name = p.Title
+		}
+		s.Step, s.Values = values(r)
+		p.Series, top = append(p.Series, s), max(top, highest(s.Values))
+	}
+	p.Y = chart.Linear(top)
+	return top
+}
+
+func (d drawn) timeline(m measure, class, title, caption string) (p chart.Plot, top float64) {
+	p = d.timePlot(title, caption)
+	top = d.overlay(&p, m.metric, class, func(r run) (float64, []float64) { return float64(r.Timeline.Seconds), m.over(r.Timeline) })
+	return p, top
+}
+
+// outcomeCharts has one stacked chart for each run, all on one scale.
+func (d drawn) outcomeCharts() (charts []chart.Chart) {
+	top := 0.0
+	for _, r := range d {
+		top = max(top, highest(perSecond("", histo.Set.Count).over(r.Timeline)))
+	}
+	for _, r := range d {
+		p := d.timePlot("Requests a second, by outcome", "")
+		if len(d) > 1 {
+			p.Title = printable(r.Label)
+		}
+		p.Stacked, p.Y, p.YLabel = true, chart.Linear(top), originLoad.metric.Format
+		layers := []measure{perSecond("failed", histo.Set.Failures)}
+		for _, o := range []target.Outcome{target.Miss, target.Unknown, target.Stale, target.Hit} {
+			if o == target.Miss || o == target.Hit || r.number(o.String()+".count") > 0 {
+				layers = append(layers, perSecond(o.String(), func(s histo.Set) int64 { return s[o].Count() }))
+			}
+		}
+		for _, m := range layers {
+			p.Series = append(p.Series, chart.Series{
+				Name: m.name, Class: m.name, Step: float64(r.Timeline.Seconds), Values: m.over(r.Timeline), Format: m.metric.Format,
+			})
+		}
+		charts = append(charts, p.Chart())
+	}
+	return charts
+}
+
+func (d drawn) originChart() chart.Chart {
+	p, top := d.timeline(originLoad, "miss", "Load on the origin",
+		"Loads asked of the database behind the cache. Those above its limit must queue, and then every miss waits longer.")
+	for _, r := range d {
+		limit := origin.Config{
+			Latency: r.spec.Duration("origin-latency"), P99: r.spec.Duration("origin-latency-p99"), Concurrency: int(r.spec.Number("origin-concurrency")),
+		}.MaxRate()
+		label := "origin's limit, " + originLoad.metric.Format(limit)
+		switch {
+		case math.IsInf(limit, 1) || slices.ContainsFunc(p.Limits, func(t chart.Tick) bool { return t.At == limit }):
+		case limit > 5*top: // drawing it would flatten the lines
+			p.Caption = "Loads asked of the database behind the cache. They stay far below the " + label + "."
+		default:
+			p.Limits, top = append(p.Limits, chart.Tick{At: limit, Label: label}), max(top, 1.12*limit)
+		}
+	}
+	p.Y = chart.Linear(top)
+	return p.Chart()
+}
+
+func (d drawn) missRatioChart() chart.Chart {
+	p, _ := d.timeline(missRatio, "miss", "Miss ratio",
+		"The share of requests that waited for the origin, on a log scale. Going from 1% to 10% is ten times the load.")
+	least := 0.1
+	for _, s := range p.Series {
+		for _, v := range s.Values {
+			if v > 0 {
+				least = min(least, v)
+			}
+		}
+	}
+	p.Y = chart.Log(least, 1)
+	p.YLabel = func(v float64) string { return human.Number(100*v) + "%" }
+	if d.anyHas("failed.count") {
+		p.Caption += " A request that failed is not counted as a miss."
+	}
+	return p.Chart()
+}
+
+func (d drawn) hitCaption(caption string) string {
+	if !d.anyHas("hit.max") && d.anyHas("hit.count") {
+		return "On the virtual clock a hit takes no time, unless --cache-latency is given."
+	}
+	return caption
+}
+
+func (d drawn) timelines() []chart.Chart {
+	var charts []chart.Chart
+	if d[0].has("origin.loads") {
+		charts = append(charts, d.originChart())
+	}
+	charts = append(charts, d.missRatioChart())
+	if len(d) > 1 && d.anyHas("failed.count") {
+		p, _ := d.timeline(failedRatio, "failed", "Failed requests", "The share that timed out, met an error, or could not be sent.")
+		charts = append(charts, p.Chart())
+	}
+	miss, _ := d.timeline(missP99, "miss", "Miss p99", "99% of the misses due in each interval were faster than this. Failures count as slower than any.")
+	hit, _ := d.timeline(hitP99, "hit", "Hit p99", d.hitCaption("99% of the hits due in each interval were faster than this."))
+	return append(charts, miss.Chart(), hit.Chart())
+}
+
+// A spectrum's axis counts nines: 1 is p90, 2 is p99.
+const nines, stepsPerNine = 4, 40
+
+func percentileAt(nines float64) float64 { return math.Round(1e6*(1-math.Pow(10, -nines))) / 1e4 }
+
+func (d drawn) spectrum(o target.Outcome, title, caption string) chart.Chart {
+	label := func(x float64) string { return fmt.Sprintf("p%g", percentileAt(x)) }
+	p := chart.Plot{Title: title, Caption: caption, X: chart.Decades(nines), XLabel: label, Reading: func(_, to float64) string { return label(to) }}
+	d.overlay(&p, allP99.metric, o.String(), func(r run) (float64, []float64) {
+		var failures int64
+		if o == target.Miss {
+			failures = r.Histograms.Outcomes.Failures()
+		}
+		values := make([]float64, nines*stepsPerNine)
+		for i := range values {
+			values[i] = percentile(r.Histograms.Outcomes[o], percentileAt(float64(i+1)/stepsPerNine), failures)
+		}
+		return 1.0 / stepsPerNine, values
+	})
+	return p.Chart()
+}
+
+func (d drawn) spectra() []chart.Chart {
+	return []chart.Chart{
+		d.spectrum(target.Miss, "Misses", "Every miss of the run, from the fastest to the slowest. Failures rank last, in a band of their own."),
+		d.spectrum(target.Hit, "Hits", d.hitCaption("Every hit of the run, from the fastest to the slowest.")),
+	}
+}

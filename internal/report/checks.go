@@ -1,0 +1,51 @@
+package report
+
+import "github.com/cacheload/cacheload/results"
+
+// A check is a verdict in words.
+type check struct {
+	Status              results.Status
+	Label, Name, Detail string
+}
+
+// checks returns the verdicts of every variant, labelled if there are several.
+func checks(f *results.File) (list []check) {
+	variants := f.Variants()
+	for _, repeats := range variants {
+		for _, v := range repeats[len(repeats)-1].Verdicts {
+			c := check{Status: v.Status, Name: v.Check}
+			if len(variants) > 1 {
+				c.Label = repeats[0].Label
+			}
+			if value := show(v.Metric, v.Value); value != noValue && len(repeats) > 1 {
+				c.Detail = "median " + value
+			} else if value != noValue {
+				c.Detail = "measured " + value
+			}
+			if was := show(v.Metric, v.Baseline); was != noValue {
+				c.Detail = join(c.Detail, "baseline "+was, delta(v.Metric, v.Baseline, v.Value))
+			}
+			c.Detail = join(c.Detail, v.Reason)
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func (c check) Title() string {
+	if c.Label == "" {
+		return c.Name
+	}
+	return c.Label + ": " + c.Name
+}
+
+// Word is the status as reports print it. One that is not known is no pass.
+func (c check) Word() string {
+	switch c.Status {
+	case results.Passed:
+		return "PASS"
+	case results.Failed:
+		return "FAIL"
+	}
+	return "INCONCLUSIVE"
+}

@@ -1,0 +1,128 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/change"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
+)
+
+// SideBySide joins files into one, labelling each run by its file's name. Runs
+// of different files are never pooled, since one's median could hide another.
+func SideBySide(names []string, files []*results.File) (*results.File, error) {
+	if len(files) == 1 {
+		return files[0], nil
+	}
+	joined := new(results.File)
+	for i, f := range files {
+		if f.Capacity != nil {
+			return nil, errors.New(names[i] + ": a capacity search cannot be set beside other results; report it alone")
+		}
+		if slices.Contains(names[:i], names[i]) {
+			return nil, errors.New(names[i] + ": it is named twice; name each file once")
+		}
+		several := len(f.Variants()) > 1
+		for _, r := range f.Runs {
+			if !several {
+				r.Label = ""
+			}
+			r.Label = strings.TrimSpace(names[i] + " " + r.Label)
+			joined.Runs = append(joined.Runs, r)
+		}
+		joined.Command = strings.TrimSpace(joined.Command + "\n" + f.Command)
+		joined.Unfinished = joined.Unfinished || f.Unfinished
+	}
+	return joined, nil
+}
+
+// setupOf describes the inputs that a file's variants share.
+func setupOf(f *results.File) []fact {
+	var specs []saved.Spec
+	for _, repeats := range f.Variants() {
+		specs = append(specs, saved.Read(repeats[0].Spec))
+	}
+	return view(&f.Runs[0]).setup(saved.Differences(specs, saved.Names(specs))...)
+}
+
+// comparisonTable has, under each value, its spread and its change from the first row.
+func comparisonTable(variants [][]results.Run) table {
+	t := table{Header: columnHeaders("")}
+	for i, repeats := range variants {
+		row := medians(repeats[0].Label, repeats)
+		for j, c := range columns {
+			if len(repeats) > 1 {
+				row[j+1] += "\n" + spread(repeats, c.metric)
+			}
+			if i > 0 {
+				row[j+1] += "\n" + changeOf(variants[0], repeats, c.metric)
+			}
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	t.note("With each figure is its change from the first row.")
+	if n := len(variants[0]); n > 1 {
+		t.Notes[0] = fmt.Sprintf("Medians of %d runs, ± the furthest run, then the change from the first row; ~ is within the noise.", n)
+	}
+	if slices.ContainsFunc(t.Rows, func(row []string) bool { return strings.Contains(strings.Join(row[1:], ""), "failed") }) {
+		t.note(`"failed": the percentile lands on a failed request, or the run did not recover.`)
+	}
+	return t
+}
+
+func spread(repeats []results.Run, name string) string {
+	median, ok := results.Median(repeats, name).Float()
+	samples := results.Samples(repeats, name)
+	switch {
+	case !ok:
+		return ""
+	case math.IsInf(median, 1):
+		failed := len(slices.DeleteFunc(samples, func(x float64) bool { return !math.IsInf(x, 1) }))
+		return fmt.Sprintf("in %d/%d", failed, len(repeats))
+	}
+	furthest := max(slices.Max(samples)-median, median-slices.Min(samples))
+	if median == 0 && furthest > 0 {
+		return "±" + show(name, results.Number(furthest))
+	}
+	return fmt.Sprintf("±%.0f%%", 100*furthest/max(median, math.SmallestNonzeroFloat64))
+}
+
+func changeOf(first, repeats []results.Run, name string) string {
+	was, is := results.Median(first, name), results.Median(repeats, name)
+	text := delta(name, was, is)
+	if text != "" && !was.Failed() && !is.Failed() && change.Noise(results.Samples(first, name), results.Samples(repeats, name)) {
+		return "~"
+	}
+	return text
+}
+
+// delta writes the change between two values.
+func delta(name string, before, after results.Value) string {
+	was, wasKnown := before.Float()
+	is, isKnown := after.Float()
+	switch percent := 100 * (is - was) / was; {
+	case !wasKnown || !isKnown || before.Failed() && after.Failed():
+		return ""
+	case is == was:
+		return "="
+	case before.Failed():
+		return "better"
+	case after.Failed():
+		return "worse"
+	case was == 0:
+		return "+" + show(name, after)
+	case percent >= 900:
+		return "×" + human.Number(is/was)
+	case percent < -99.9 && is > 0: // only nothing at all reads -100%
+		return "-99.9%"
+	case math.Abs(percent) < 9.95 || percent < -99 && is > 0:
+		return fmt.Sprintf("%+.1f%%", percent)
+	default:
+		return fmt.Sprintf("%+.0f%%", percent)
+	}
+}

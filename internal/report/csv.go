@@ -1,0 +1,61 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
+)
+
+// CSV writes a row for each run: its label and standing, its metrics as in the
+// JSON, and its options. A metric with no value is an empty cell.
+func CSV(w io.Writer, f *results.File) error {
+	specs := make([]saved.Spec, len(f.Runs))
+	for i := range f.Runs {
+		specs[i] = saved.Read(f.Runs[i].Spec)
+	}
+	metrics, options := metric.Standard(), saved.Names(specs)
+	header := []string{"label", "complete", "generator_limited"}
+	for _, m := range metrics {
+		header = append(header, m.Name)
+	}
+	for _, name := range options {
+		header = append(header, asText(name))
+	}
+	rows := [][]string{header}
+	for i := range f.Runs {
+		r := &f.Runs[i]
+		row := []string{asText(r.Label), strconv.FormatBool(r.Complete), strconv.FormatBool(len(r.Generator.Limits) > 0)}
+		for _, m := range metrics {
+			row = append(row, csvValue(r.Metric(m.Name)))
+		}
+		for _, name := range options {
+			row = append(row, asText(specs[i].Text(name)))
+		}
+		rows = append(rows, row)
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func csvValue(v results.Value) string {
+	switch x, known := v.Float(); {
+	case v.Failed():
+		return "failed"
+	case known:
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return ""
+}
+
+// asText keeps a spreadsheet from taking a cell for a formula.
+func asText(cell string) string {
+	cell = printable(cell)
+	if strings.IndexAny(strings.TrimSpace(cell), "=+-@") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

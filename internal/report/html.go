@@ -1,0 +1,121 @@
+package report
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cacheload/cacheload/internal/chart"
+	"github.com/cacheload/cacheload/results"
+)
+
+//go:embed web
+var web embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"lines":    func(cell string) []string { return strings.Split(cell, "\n") },
+		"indented": func(label string) bool { return strings.HasPrefix(label, " ") },
+		"json": func(r chart.Readings) (string, error) {
+			text, err := json.Marshal(r)
+			return string(text), err
+		},
+		"backward": func(lines []chart.Line) []chart.Line {
+			lines = slices.Clone(lines)
+			slices.Reverse(lines)
+			return lines
+		},
+	}).ParseFS(web, "web/*"))
+})
+
+// A webPage is what the HTML template shows, from the top.
+type webPage struct {
+	Title, Headline, Rest, Tally string
+	Status                       results.Status
+	Notes, Warnings              []string
+	Tiles                        []tile
+	Checks                       []check
+	Summary                      *table // of variants, probes or repeats
+	DrawnNote                    string
+	Outcomes, Timelines, Spectra []chart.Chart
+	Detail                       *table
+	Facts                        []fact
+	Command, Made                string
+}
+
+type tile struct {
+	Value, Name string
+	Bad         bool
+}
+
+// HTML writes the report as one page that needs no network.
+func HTML(w io.Writer, f *results.File) error {
+	first := view(&f.Runs[0])
+	p := webPage{
+		Title: view(&f.Runs[len(f.Runs)-1]).spec.Text("scenario"), Tally: tally(f), Status: f.Status(),
+		Warnings: Warnings(f), Checks: checks(f), Facts: setupOf(f), Command: f.Command,
+	}
+	p.Headline, p.Rest = firstSentence(conclusion(f))
+	if m := first.Machine; m.OS != "" {
+		p.Made = fmt.Sprintf("Made on %s by cacheload %s, on %s/%s with %d CPUs.",
+			first.Started.Format("2 January 2006 at 15:04 MST"), m.Cacheload, m.OS, m.Arch, m.CPUs)
+	}
+	p.addTables(f)
+	if d := drawnOf(f); len(d) > 0 {
+		p.Outcomes, p.Timelines, p.Spectra = d.outcomeCharts(), d.timelines(), d.spectra()
+	}
+	return templates().ExecuteTemplate(w, "page.html", p)
+}
+
+func firstSentence(text string) (first, rest string) {
+	if first, rest, found := strings.Cut(text, ". "); found {
+		return first + ".", rest
+	}
+	return text, ""
+}
+
+func (p *webPage) addTables(f *results.File) {
+	switch variants := f.Variants(); {
+	case f.Capacity != nil:
+		p.Summary, p.DrawnNote = new(probesTable(f)), "The charts show the probes on either side of the limit."
+	case len(variants) > 1:
+		p.Summary = new(comparisonTable(variants))
+		if len(variants) > maxDrawn {
+			p.DrawnNote = fmt.Sprintf("The charts show %d of the %d variants. ", maxDrawn, len(variants))
+		}
+		if len(variants[0]) > 1 {
+			p.DrawnNote += "Each variant is drawn from its worst run. "
+		}
+		p.DrawnNote += "Lines that coincide hide one another: point at a name to pick it out."
+		if note := defaultsNote(f); note != "" {
+			p.Notes = append(p.Notes, note)
+		}
+	default:
+		r := worst(f.Runs)
+		p.Tiles, p.Detail, p.Facts = r.tiles(), new(r.outcomes()), append(r.setup(), r.figures()...)
+		if len(f.Runs) > 1 {
+			p.Summary, p.Notes = new(repeatsTable(f.Runs)), []string{worstNote(f.Runs)}
+		}
+	}
+}
+
+func (r run) tiles() (tiles []tile) {
+	for _, t := range []struct{ metric, name string }{
+		{"hit.ratio", "of the requests hit"},
+		{"origin.peak_rate", "peak load on the origin"},
+		{"miss.p99", "miss p99"},
+		{"failed.count", "requests failed"},
+		{"recovery", "to recover"},
+	} {
+		if r.has(t.metric) {
+			bad := r.Metric(t.metric).Failed() || t.metric == "failed.count" && r.number(t.metric) > 0
+			tiles = append(tiles, tile{r.show(t.metric), t.name, bad})
+		}
+	}
+	return tiles
+}

@@ -1,0 +1,58 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+
+	"github.com/cacheload/cacheload/results"
+)
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Output  string        `xml:"system-out"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+}
+
+// JUnit writes a test case for each check. An inconclusive one is an error,
+// since a skipped case would show as green.
+func JUnit(w io.Writer, f *results.File) error {
+	suite, list := junitSuite{Name: "cacheload"}, checks(f)
+	if f.Unfinished {
+		list = append(list, check{Status: results.Inconclusive, Name: "every run was made", Detail: "the command stopped early"})
+	}
+	for _, c := range list {
+		test := junitCase{Name: c.Title(), Class: "cacheload." + view(&f.Runs[0]).spec.Text("scenario"), Output: c.Detail}
+		switch c.Status {
+		case results.Passed:
+		case results.Failed:
+			test.Failure = &junitProblem{c.Detail}
+			suite.Failures++
+		default:
+			test.Error = &junitProblem{"inconclusive: " + c.Detail}
+			suite.Errors++
+		}
+		suite.Tests, suite.Cases = suite.Tests+1, append(suite.Cases, test)
+	}
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name   `xml:"testsuites"`
+		Suite   junitSuite `xml:"testsuite"`
+	}{Suite: suite}, "", "  ")
+	if err == nil {
+		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	}
+	return err
+}

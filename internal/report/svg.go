@@ -1,0 +1,42 @@
+package report
+
+import (
+	"errors"
+	"io"
+
+	"github.com/cacheload/cacheload/internal/chart"
+	"github.com/cacheload/cacheload/results"
+)
+
+type legendEntry struct {
+	chart.Line
+	X, Y int
+}
+
+// SVG writes the main timeline alone: the load on the origin or, where that is
+// not observed, the miss ratio.
+func SVG(w io.Writer, f *results.File) error {
+	d := drawnOf(f)
+	if len(d) == 0 {
+		return errors.New("the result has no timeline to draw")
+	}
+	const left, right, rowHeight, letterWidth = 72, 780, 22, 7
+	picture := struct {
+		chart.Chart
+		Scenario string
+		Legend   []legendEntry
+		Height   int
+	}{Chart: d.timelines()[0], Scenario: printable(d[0].spec.Text("scenario")), Height: 320}
+	x, y := left, picture.Height+6
+	for _, line := range picture.Lines {
+		width := 48 + letterWidth*len([]rune(line.Name))
+		if x > left && x+width > right {
+			x, y = left, y+rowHeight
+		}
+		if len(d) > 1 {
+			picture.Legend, picture.Height = append(picture.Legend, legendEntry{line, x, y}), y+rowHeight
+		}
+		x += width
+	}
+	return templates().ExecuteTemplate(w, "picture.svg", picture)
+}

@@ -1,0 +1,127 @@
+package results
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/change"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/saved"
+)
+
+// Tolerance is how much worse than its baseline a metric may get, such as miss.p99=10%.
+type Tolerance struct {
+	metric  metric.Metric
+	percent float64
+}
+
+// ParseTolerance reads METRIC=PERCENT%.
+func ParseTolerance(text string) (Tolerance, error) {
+	name, amount, _ := strings.Cut(strings.Join(strings.Fields(text), ""), "=")
+	digits, isPercent := strings.CutSuffix(amount, "%")
+	percent, err := strconv.ParseFloat(digits, 64)
+	if !isPercent || err != nil || !(percent >= 0) || math.IsInf(percent, 0) {
+		return Tolerance{}, errors.New("must be a metric, =, and a percentage of 0% or more, as in miss.p99=10%")
+	}
+	m, err := metric.Parse(name)
+	switch {
+	case err != nil:
+	case m.Worse == metric.Neither:
+		err = fmt.Errorf("%s is no worse for being higher or lower; bound it with --threshold", name)
+	case m.Worse == metric.Lower && percent >= 100:
+		err = fmt.Errorf("%s cannot fall by more than 100%%, so this could never fail; give less", name)
+	}
+	return Tolerance{m, percent}, err
+}
+
+func (t Tolerance) String() string { return fmt.Sprintf("%s=%g%%", t.metric.Name, t.percent) }
+
+// Regressions judges the repeats of a candidate against those of a baseline. A
+// check fails when the median is worse by more than its tolerance and, given four
+// or more runs a side, the difference is significant.
+//
+// Failures could flatter any other metric. So unless a tolerance is on them, a
+// candidate with 1% or more is also held to failed.ratio=10%.
+func Regressions(baseline, candidate []Run, tolerances []Tolerance) (verdicts []Verdict) {
+	onFailures := func(t Tolerance) bool { return strings.HasPrefix(t.metric.Name, "failed.") }
+	if len(tolerances) > 0 && !slices.ContainsFunc(tolerances, onFailures) && Median(candidate, "failed.ratio").number >= 0.01 {
+		tolerances = append(slices.Clip(tolerances), Tolerance{metric.Named("failed.ratio"), 10})
+	}
+	for _, t := range tolerances {
+		v := Verdict{
+			Check: t.String(), Metric: t.metric.Name, Status: Inconclusive,
+			Value: Median(candidate, t.metric.Name), Baseline: Median(baseline, t.metric.Name),
+		}
+		v.Reason = cmp.Or(t.unfit("the baseline", baseline), t.unfit("the run", candidate), t.mismatch(baseline, candidate))
+		if v.Reason == "" {
+			v.Status, v.Reason = t.judge(v.Baseline, v.Value, baseline, candidate)
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
+}
+
+func (t Tolerance) unfit(side string, runs []Run) string {
+	switch limits := limitsOf(runs); {
+	case !allComplete(runs):
+		return side + " was interrupted"
+	case len(limits) > 0:
+		return side + " was generator-limited by " + human.List(limits, "and")
+	case !Median(runs, t.metric.Name).known:
+		return side + " has no samples of " + t.metric.Name
+	}
+	return ""
+}
+
+func (t Tolerance) mismatch(baseline, candidate []Run) string {
+	var specs []saved.Spec
+	for _, r := range slices.Concat(baseline, candidate) {
+		specs = append(specs, saved.Read(r.Spec))
+	}
+	names := saved.Workload()
+	if t.metric.Name == "recovery" {
+		names = append(names, "slo") // which decides what healthy means
+	}
+	var parts []string
+	for _, name := range saved.Differences(specs, names) {
+		parts = append(parts, fmt.Sprintf("%s is %s in the baseline and %s here",
+			name, cmp.Or(specs[0].Text(name), "unset"), cmp.Or(specs[len(specs)-1].Text(name), "unset")))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "not comparable, since " + strings.Join(parts, "; ")
+}
+
+func (t Tolerance) judge(was, is Value, baseline, candidate []Run) (Status, string) {
+	switch {
+	case was.Failed() && is.Failed():
+		return Inconclusive, "both failed, so there is no number to compare"
+	case was.Failed():
+		return Passed, ""
+	case is.Failed():
+		return Failed, ""
+	}
+	excess := float64(t.metric.Worse)*(is.number-was.number) - was.number*t.percent/100
+	p, significant, tested := change.Test(Samples(baseline, t.metric.Name), Samples(candidate, t.metric.Name))
+	how := fmt.Sprintf("p=%.3f", p)
+	if !tested {
+		how = fmt.Sprintf("medians only, with too few repeats to tell noise from change: use --repeat %d or more", change.Enough)
+	}
+	lag := Median(candidate, "generator.lag.p99").number
+	switch {
+	case excess <= 1e-12*was.number: // a change of exactly the tolerance passes
+		return Passed, how
+	case tested && !significant:
+		return Passed, "within the noise, " + how
+	case t.metric.Unit == metric.Latency && !t.metric.OfGenerator() && excess < lag:
+		return Inconclusive, withinLag(lag)
+	}
+	return Failed, how
+}
