@@ -72,14 +72,16 @@ func (a *App) pastEntry(p Past, key uint64) store.Entry {
 	case p.AllExpire:
 		ttl = a.lifetime(draws.Float(0))
 	default:
-		// A moment falls in a long life more often than in a short one, so an
-		// age is drawn up to the longest TTL, and kept if this life reaches it.
-		for try := uint64(0); ; try += 2 {
-			ttl, written = a.lifetime(draws.Float(try)), -time.Duration(draws.Float(try+1)*float64(a.lifetime(1)))
-			if written+ttl > 0 {
+		// A moment falls in a long life more often than in a short one, so a
+		// TTL is kept in proportion to its length.
+		for try := uint64(1); ; try += 2 {
+			if ttl = a.lifetime(draws.Float(try)); draws.Float(try+1)*float64(a.lifetime(1)) < float64(ttl) {
 				break
 			}
 		}
+		// The same share of it has passed with jitter or without, so that both
+		// runs see much the same keys expire.
+		written = -time.Duration(draws.Float(0) * float64(ttl))
 	}
 	return store.Entry{Expiry: written + ttl, LoadTime: p.LoadTime, Written: written}
 }

@@ -85,7 +85,7 @@ func defaults(first *scenarios.Spec, rows [][]results.Run) (list []string) {
 	for _, name := range inputs {
 		fitted := len(first.KeysFrom) > 0 && (name == "keys" || name == "alpha")
 		if value := specs[0].Text(name); value != "" && !first.Given(name) && !fitted && !slices.Contains(varied, name) {
-			list = append(list, "--"+name+"="+value)
+			list = append(list, name+"="+value)
 		}
 	}
 	return list

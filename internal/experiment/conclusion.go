@@ -69,6 +69,12 @@ func conclude(variants [][]results.Run) *results.Comparison {
 		sentences, best = []string{tradeOff(safest)}, safest
 	default:
 		sentences, c.Best = recommend(best, first), labels(best)
+		// A few loads either way can move a row across the margin.
+		if near := slices.DeleteFunc(nearBest(safest, 0.25, costs...), func(r row) bool {
+			return r.size() > best[0].size() || slices.Contains(c.Best, r[0].Label)
+		}); len(near) > 0 {
+			sentences = append(sentences, fmt.Sprintf("Close behind, within 25%%: %s.", human.List(labels(near), "and")))
+		}
 	}
 	if best[0].median(failures) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Even so, %s of the requests fail.", best[0].show(failures)))

@@ -84,7 +84,7 @@ func (d drawn) overlay(p *chart.Plot, m metric.Metric, class string, values func
 
 func (d drawn) timeline(m measure, class, title, caption string) (p chart.Plot, top float64) {
 	p = d.timePlot(title, caption)
-	top = d.overlay(&p, m.metric, class, func(r run) (float64, []float64) { return float64(r.Timeline.Seconds), m.over(r.Timeline) })
+	top = d.overlay(&p, m.metric, class, func(r run) (float64, []float64) { return float64(r.Timeline.Seconds), m.over(r) })
 	return p, top
 }
 
@@ -92,7 +92,7 @@ func (d drawn) timeline(m measure, class, title, caption string) (p chart.Plot, 
 func (d drawn) outcomeCharts() (charts []chart.Chart) {
 	top := 0.0
 	for _, r := range d {
-		top = max(top, highest(perSecond("", histo.Set.Count).over(r.Timeline)))
+		top = max(top, highest(perSecond("", histo.Set.Count).over(r)))
 	}
 	for _, r := range d {
 		p := d.timePlot("Requests a second, by outcome", "")
@@ -108,7 +108,7 @@ func (d drawn) outcomeCharts() (charts []chart.Chart) {
 		}
 		for _, m := range layers {
 			p.Series = append(p.Series, chart.Series{
-				Name: m.name, Class: m.name, Step: float64(r.Timeline.Seconds), Values: m.over(r.Timeline), Format: m.metric.Format,
+				Name: m.name, Class: m.name, Step: float64(r.Timeline.Seconds), Values: m.over(r), Format: m.metric.Format,
 			})
 		}
 		charts = append(charts, p.Chart())
@@ -158,6 +158,9 @@ func (d drawn) missRatioChart() chart.Chart {
 func (d drawn) hitCaption(caption string) string {
 	if !d.anyHas("hit.max") && d.anyHas("hit.count") {
 		return "On the virtual clock a hit takes no time, unless --cache-latency is given."
+	}
+	if len(d) == 1 && d.anyHas("generator.lag.p99") {
+		caption += " That includes cacheload's own lag in sending, " + d[0].show("generator.lag.p99") + " at p99."
 	}
 	return caption
 }

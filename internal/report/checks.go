@@ -17,11 +17,7 @@ func checks(f *results.File) (list []check) {
 			if len(variants) > 1 {
 				c.Label = repeats[0].Label
 			}
-			if value := show(v.Metric, v.Value); value != noValue && len(repeats) > 1 {
-				c.Detail = "median " + value
-			} else if value != noValue {
-				c.Detail = "measured " + value
-			}
+			c.Detail = measured(v, len(repeats))
 			if was := show(v.Metric, v.Baseline); was != noValue {
 				c.Detail = join(c.Detail, "baseline "+was, delta(v.Metric, v.Baseline, v.Value))
 			}
@@ -48,4 +44,19 @@ func (c check) Word() string {
 		return "FAIL"
 	}
 	return "INCONCLUSIVE"
+}
+
+func measured(v results.Verdict, repeats int) string {
+	switch value := show(v.Metric, v.Value); {
+	case value == noValue:
+		return ""
+	case v.Value.Failed() && v.Metric == "recovery":
+		return "failed to recover"
+	case v.Value.Failed():
+		return "lands on a failed request"
+	case repeats > 1:
+		return "median " + value
+	default:
+		return "measured " + value
+	}
 }

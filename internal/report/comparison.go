@@ -43,6 +43,9 @@ func SideBySide(names []string, files []*results.File) (*results.File, error) {
 
 // setupOf describes the inputs that a file's variants share.
 func setupOf(f *results.File) []fact {
+	if f.Capacity != nil {
+		return view(&f.Runs[len(f.Runs)-1]).setup("rate")
+	}
 	var specs []saved.Spec
 	for _, repeats := range f.Variants() {
 		specs = append(specs, saved.Read(repeats[0].Spec))
@@ -65,7 +68,7 @@ func comparisonTable(variants [][]results.Run) table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	t.note("With each figure is its change from the first row.")
+	t.note("With each figure is its change from the first row. Add --repeat to see the noise.")
 	if n := len(variants[0]); n > 1 {
 		t.Notes[0] = fmt.Sprintf("Medians of %d runs, ± the furthest run, then the change from the first row; ~ is within the noise.", n)
 	}

@@ -16,14 +16,20 @@ type fact struct{ Name, Text string }
 func (r run) setup(vary ...string) []fact {
 	s := r.spec
 	part := func(format string, names ...string) string {
-		values := make([]any, len(names))
-		for i, name := range names {
-			if s.Text(name) == "" {
+		var values []any
+		var apart []string
+		for _, name := range names {
+			switch values = append(values, s.Text(name)); {
+			case slices.Contains(vary, name):
+				apart = append(apart, name+" varied")
+			case s.Text(name) == "":
 				return ""
+			default:
+				apart = append(apart, name+" "+s.Text(name))
 			}
-			if values[i] = s.Text(name); slices.Contains(vary, name) {
-				values[i] = "(varied)"
-			}
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(vary, name) }) {
+			return join(apart...)
 		}
 		return fmt.Sprintf(format, values...)
 	}
@@ -46,6 +52,18 @@ func (r run) setup(vary ...string) []fact {
 			unless(s.Number("origin-concurrency") == 0, "origin-concurrency", part("%s at once", "origin-concurrency")),
 			unless(s.Text("origin-cancel") != "true", "origin-cancel", part("cancel %s", "origin-cancel")))},
 	)
+}
+
+// basis says in a few words how real the figures are.
+func (r run) basis() string {
+	clock, origin := r.spec.Text("clock"), ""
+	if clock != "" {
+		clock += " clock"
+	}
+	if r.spec.Text("origin") == "model" {
+		origin = "modelled origin"
+	}
+	return printable(join(r.spec.Text("scenario"), clock, origin))
 }
 
 // figures gives what the table of outcomes does not.

@@ -57,7 +57,7 @@ type tile struct {
 func HTML(w io.Writer, f *results.File) error {
 	first := view(&f.Runs[0])
 	p := webPage{
-		Title: view(&f.Runs[len(f.Runs)-1]).spec.Text("scenario"), Tally: tally(f), Status: f.Status(),
+		Title: view(&f.Runs[len(f.Runs)-1]).basis(), Tally: tally(f), Status: f.Status(),
 		Warnings: Warnings(f), Checks: checks(f), Facts: setupOf(f), Command: f.Command,
 	}
 	p.Headline, p.Rest = firstSentence(conclusion(f))
@@ -114,6 +114,9 @@ func (r run) tiles() (tiles []tile) {
 	} {
 		if r.has(t.metric) {
 			bad := r.Metric(t.metric).Failed() || t.metric == "failed.count" && r.number(t.metric) > 0
+			if t.metric == "miss.p99" && bad {
+				t.name += ": over 1% got no answer"
+			}
 			tiles = append(tiles, tile{r.show(t.metric), t.name, bad})
 		}
 	}

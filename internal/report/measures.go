@@ -54,10 +54,15 @@ func percentile(h *histo.Histogram, p float64, failures int64) float64 {
 	}
 }
 
-func (m measure) over(t histo.Timeline) []float64 {
+func (m measure) over(r run) []float64 {
+	t, end := r.Timeline, int(math.Ceil(r.spec.Duration("duration").Seconds()))
 	values := make([]float64, len(t.Intervals))
 	for i, in := range t.Intervals {
-		values[i] = m.of(in, max(t.Seconds, 1))
+		seconds := max(t.Seconds, 1)
+		if left := end - i*seconds; left > 0 { // the last interval may be short
+			seconds = min(seconds, left)
+		}
+		values[i] = m.of(in, seconds)
 	}
 	return values
 }

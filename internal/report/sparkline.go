@@ -41,7 +41,7 @@ func (r run) sparklines() []string {
 		lines = append(lines, strings.Repeat(" ", sparkIndent+min(max(column, 0), length))+"▼ event at "+seconds(at))
 	}
 	for _, m := range measures {
-		values := m.over(r.Timeline)
+		values := m.over(r)
 		top := highest(values)
 		var line strings.Builder
 		for group := range slices.Chunk(values, perColumn) {
@@ -54,7 +54,11 @@ func (r run) sparklines() []string {
 		lines = append(lines, fmt.Sprintf("%-*s%s  %s", sparkIndent, m.name, line.String(), scale))
 	}
 	end := fmt.Sprintf("%d s", n*r.Timeline.Seconds)
-	return append(lines, fmt.Sprintf("%*s%*s", sparkIndent+1, "0", length-1, end))
+	axis := fmt.Sprintf("%*s%*s", sparkIndent+1, "0", length-1, end)
+	if r.Timeline.Seconds > 1 {
+		axis += fmt.Sprintf("  in steps of %d s", r.Timeline.Seconds)
+	}
+	return append(lines, axis)
 }
 
 func bar(v, top float64) string {

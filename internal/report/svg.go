@@ -26,7 +26,7 @@ func SVG(w io.Writer, f *results.File) error {
 		Scenario string
 		Legend   []legendEntry
 		Height   int
-	}{Chart: d.timelines()[0], Scenario: printable(d[0].spec.Text("scenario")), Height: 320}
+	}{Chart: d.timelines()[0], Scenario: d[0].basis(), Height: 320}
 	x, y := left, picture.Height+6
 	for _, line := range picture.Lines {
 		width := 48 + letterWidth*len([]rune(line.Name))

@@ -38,6 +38,7 @@ func Verdicts(w io.Writer, f *results.File, colour bool) error {
 	t := &terminal{colour: colour}
 	t.headline(tally(f))
 	t.checks(checks(f))
+	t.paragraph("Measured: " + view(&f.Runs[0]).basis() + ".")
 	unlessEmpty(t.warnings, Warnings(f))
 	return t.flush(w)
 }
@@ -82,7 +83,7 @@ func defaultsNote(f *results.File) string {
 	if f.Comparison == nil || len(f.Comparison.Defaults) == 0 {
 		return ""
 	}
-	return "The answer is only as good as its inputs, and these were left at their defaults: " + strings.Join(f.Comparison.Defaults, " ")
+	return "The answer is only as good as its inputs, and these were left at their defaults: " + strings.Join(f.Comparison.Defaults, ", ") + "."
 }
 
 func compose(p page, f *results.File) {
