@@ -14,7 +14,7 @@ var compareUsage = usage{
 		"With no --vary it turns each mitigation on and off.",
 	examples: `
   cacheload compare --scenario hot-key
-  cacheload compare --scenario cold-start --mitigations jitter,singleflight+xfetch
+  cacheload compare --scenario hot-key --mitigations jitter,singleflight+xfetch
   cacheload compare --scenario sync-expiry --vary jitter-ratio=0.05,0.15 \
       --mitigations jitter --repeat 5 --out report.html`,
 	flags: slices.Concat([]scenarios.Option{

@@ -29,7 +29,7 @@ func scripts(t *testing.T, dir string, env ...string) {
 			e.Vars = append(append(e.Vars, "GORACE="+os.Getenv("GORACE")), env...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits, "under": under},
 	})
 }
 
@@ -62,5 +62,12 @@ func fits(ts *testscript.TestScript, _ bool, _ []string) {
 		if len([]rune(line)) > 81 || strings.ContainsAny(line, "\x1b\r") {
 			ts.Fatalf("this line does not fit a plain terminal: %q", line)
 		}
+	}
+}
+
+// under FILE BYTES checks a file's size.
+func under(ts *testscript.TestScript, _ bool, args []string) {
+	if limit, _ := strconv.Atoi(args[1]); len(ts.ReadFile(args[0])) >= limit {
+		ts.Fatalf("%s has %d bytes", args[0], len(ts.ReadFile(args[0])))
 	}
 }

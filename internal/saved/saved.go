@@ -80,5 +80,5 @@ func Names(specs []Spec) []string {
 
 // Event returns when the scenario's event happens, if it has one.
 func (s Spec) Event() (at time.Duration, ok bool) {
-	return s.Duration("event-at"), s.Text("event-at") != ""
+	return max(s.Duration("event-at"), 0), s.Text("event-at") != ""
 }

@@ -1,0 +1,86 @@
+package report_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/report"
+	"github.com/cacheload/cacheload/internal/testenv"
+)
+
+// The page is framed at a phone's width. The probe points at the origin's load
+// in the sixth second, and sends back what it sees.
+const (
+	frame = `<iframe width="360" height="700" src="page.html"></iframe><pre></pre>
+<script>onmessage = (e) => (document.querySelector("pre").textContent = e.data)</script>`
+	probe = `<script>
+const figure = [...document.querySelectorAll("figure")].find((f) => f.querySelector("h3").textContent === "Load on the origin");
+const plot = figure.querySelector(".plot"), box = plot.getBoundingClientRect();
+const xOf = (e) => (e.getBoundingClientRect().left - box.left) / box.width;
+plot.dispatchEvent(new PointerEvent("pointermove", {bubbles: true, clientX: box.left + box.width * 5.5 / %d}));
+parent.postMessage(JSON.stringify({
+  Title: document.title, Text: document.body.innerText, Tip: document.querySelector(".tip")?.textContent,
+  Event: xOf(plot.querySelector(".event")), Line: plot.querySelector(".line").getBoundingClientRect().height,
+  Overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+  Fetched: document.querySelectorAll("[src], [href]").length,
+}), "*");
+</script>`
+)
+
+func TestThePageWorksInABrowser(t *testing.T) {
+	browser := testenv.Program(t, "chromium", "chromium-browser", "google-chrome")
+	f, dir := withHostileLabel(t), t.TempDir()
+	seconds := len(f.Runs[0].Timeline.Intervals)
+	for name, text := range map[string]string{"frame.html": frame, "page.html": render(t, report.HTML, f) + fmt.Sprintf(probe, seconds)} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// Not in the test's own folder, whose removal would race with the browser's helpers.
+	profile, err := os.MkdirTemp("", "cacheload-browser") //nolint:usetesting // as above
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(profile) }()
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--user-data-dir=" + profile, "--virtual-time-budget=5000", "--dump-dom", "file://" + filepath.Join(dir, "frame.html"),
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // without which it will not start as root
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	dom, err := exec.CommandContext(ctx, browser, args...).Output()
+	answer := regexp.MustCompile(`(?s)<pre>(.+)</pre>`).FindSubmatch(dom)
+	if err != nil || answer == nil {
+		t.Fatalf("%v: %s", err, dom)
+	}
+	var seen struct {
+		Title, Text, Tip               string
+		Event, Line, Overflow, Fetched float64
+	}
+	if err := json.Unmarshal([]byte(html.UnescapeString(string(answer[1]))), &seen); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(seen.Title, "cacheload") || !strings.Contains(seen.Text, "<script>document.title") {
+		t.Errorf("a label did not stay text: the title is %q", seen.Title)
+	}
+	if want := "5 to 6 snone" + human.Count(f.Runs[0].Timeline.Intervals[5].OriginLoads) + "/s"; !strings.HasPrefix(seen.Tip, want) {
+		t.Errorf("pointing showed %q, want %q", seen.Tip, want)
+	}
+	if at := seen.Event * float64(seconds); at < 4.8 || at > 5.2 || seen.Line < 50 || seen.Overflow > 0 || seen.Fetched > 0 {
+		t.Errorf("the event is at %.1f s, the line is %v px high, the page overflows by %v px and links %v things",
+			at, seen.Line, seen.Overflow, seen.Fetched)
+	}
+}
