@@ -84,9 +84,9 @@ func TestRepeatsAreInterleavedAndAnErrorKeepsWhatWasRun(t *testing.T) {
 	}
 }
 
-func search(t *testing.T, run RunFunc, s scenarios.Spec, maxRate float64) (*results.File, error) {
+func search(t *testing.T, run RunFunc, s scenarios.Spec) (*results.File, error) {
 	t.Helper()
-	search, err := NewSearch(s, maxRate)
+	search, err := NewSearch(s, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func search(t *testing.T, run RunFunc, s scenarios.Spec, maxRate float64) (*resu
 }
 
 func TestCapacityOfAColdStart(t *testing.T) {
-	f, err := search(t, simulate, specOf(t, "cold-start", "duration", "60s"), 0)
+	f, err := search(t, simulate, specOf(t, "cold-start", "duration", "60s"))
 	steady, _ := f.SteadyRate.Float()
 	recoverable, _ := f.RecoverableRate.Float()
 	if err != nil || steady != 20000 || !f.SteadyAtLeast || recoverable < 3550 || recoverable > 3850 || f.RecoverableAtLeast {
@@ -108,12 +108,12 @@ func TestCapacityOfAColdStart(t *testing.T) {
 // Nearly every request misses, and one worker takes 10ms, so the limit is 100/s.
 func TestCapacitySearchesDownward(t *testing.T) {
 	s := specOf(t, "steady", "keys", "1e9", "alpha", "0", "ttl", "1s", "origin-concurrency", "1", "origin-latency", "10ms")
-	f, err := search(t, simulate, s, 0)
+	f, err := search(t, simulate, s)
 	if steady, _ := f.SteadyRate.Float(); err != nil || steady < 98 || steady > 100 || f.SteadyAtLeast {
 		t.Errorf("%+v, %v", f.Capacity, err)
 	}
 	s.SLO = 1000 // a microsecond
-	if f, err = search(t, simulate, s, 0); err == nil || f.SteadyRate != (results.Value{}) {
+	if f, err = search(t, simulate, s); err == nil || f.SteadyRate != (results.Value{}) {
 		t.Errorf("an impossible SLO gave %v, %v", f.SteadyRate, err)
 	}
 }
@@ -125,7 +125,7 @@ func TestTheGeneratorsLimitIsNotTakenForTheTargets(t *testing.T) {
 			runs[0].UnhealthySeconds, runs[0].Generator.Limits = []int{1}, []results.Limit{results.LimitLag}
 		}
 		return runs, err
-	}, specOf(t, "steady", "rate", "10"), 0)
+	}, specOf(t, "steady", "rate", "10"))
 	if !errors.Is(err, errLimited) || f.SteadyRate != results.Number(20) || !f.SteadyAtLeast {
 		t.Errorf("%+v, %v", f.Capacity, err)
 	}

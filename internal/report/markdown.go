@@ -14,7 +14,7 @@ import (
 func Markdown(w io.Writer, f *results.File) error {
 	m := new(markdown)
 	if text := tally(f); text != "" {
-		fmt.Fprintf(m, "### %s\n\n", text)
+		fmt.Fprintf(&m.Buffer, "### %s\n\n", text)
 	}
 	compose(m, f)
 	if f.Command != "" {
@@ -36,39 +36,39 @@ func escape(text string) string {
 	return entities.Replace(markup.ReplaceAllString(printable(text), `\$0`))
 }
 
-func (m *markdown) headline(text string) { fmt.Fprintf(m, "**%s**\n\n", escape(text)) }
+func (m *markdown) headline(text string) { fmt.Fprintf(&m.Buffer, "**%s**\n\n", escape(text)) }
 
-func (m *markdown) paragraph(text string) { fmt.Fprintf(m, "%s\n\n", escape(text)) }
+func (m *markdown) paragraph(text string) { fmt.Fprintf(&m.Buffer, "%s\n\n", escape(text)) }
 
 func (m *markdown) preformatted(lines []string) {
 	fence := "```"
 	for strings.Contains(strings.Join(lines, "\n"), fence) {
 		fence += "`"
 	}
-	fmt.Fprintln(m, fence+"text")
+	fmt.Fprintln(&m.Buffer, fence+"text")
 	for _, line := range lines {
-		fmt.Fprintln(m, printable(line))
+		fmt.Fprintln(&m.Buffer, printable(line))
 	}
-	fmt.Fprint(m, fence, "\n\n")
+	fmt.Fprint(&m.Buffer, fence, "\n\n")
 }
 
 func (m *markdown) facts(list []fact) {
 	for _, f := range list {
-		fmt.Fprintf(m, "- **%s:** %s\n", f.Name, escape(f.Text))
+		fmt.Fprintf(&m.Buffer, "- **%s:** %s\n", f.Name, escape(f.Text))
 	}
-	fmt.Fprintln(m)
+	fmt.Fprintln(&m.Buffer)
 }
 
 func (m *markdown) row(cells ...string) {
 	for _, cell := range cells {
-		fmt.Fprintf(m, "| %s ", escape(strings.TrimSpace(cell)))
+		fmt.Fprintf(&m.Buffer, "| %s ", escape(strings.TrimSpace(cell)))
 	}
-	fmt.Fprintln(m, "|")
+	fmt.Fprintln(&m.Buffer, "|")
 }
 
 func (m *markdown) table(t table) {
 	m.row(t.Header...)
-	fmt.Fprintf(m, "|:--|%s\n", strings.Repeat("--:|", len(t.Header)-1))
+	fmt.Fprintf(&m.Buffer, "|:--|%s\n", strings.Repeat("--:|", len(t.Header)-1))
 	for _, row := range t.Rows {
 		cells := []string{row[0]}
 		for _, cell := range row[1:] {
@@ -80,7 +80,7 @@ func (m *markdown) table(t table) {
 		}
 		m.row(cells...)
 	}
-	fmt.Fprintln(m)
+	fmt.Fprintln(&m.Buffer)
 	for _, note := range t.Notes {
 		m.paragraph(note)
 	}
@@ -88,15 +88,15 @@ func (m *markdown) table(t table) {
 
 func (m *markdown) checks(list []check) {
 	m.row("Result", "Check", "Detail")
-	fmt.Fprintln(m, "|:--|:--|:--|")
+	fmt.Fprintln(&m.Buffer, "|:--|:--|:--|")
 	for _, c := range list {
 		m.row(c.Word(), c.Title(), c.Detail)
 	}
-	fmt.Fprintln(m)
+	fmt.Fprintln(&m.Buffer)
 }
 
 func (m *markdown) warnings(list []string) {
 	for _, w := range list {
-		fmt.Fprintf(m, "> **Warning:** %s\n\n", escape(w))
+		fmt.Fprintf(&m.Buffer, "> **Warning:** %s\n\n", escape(w))
 	}
 }
