@@ -72,14 +72,18 @@ type Verdict struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Overall is Failed if any verdict failed, else Inconclusive if any was, else Passed.
+// Overall is Failed if any verdict failed, Passed if all passed, and else Inconclusive.
 func Overall(verdicts []Verdict) Status {
-	for _, s := range []Status{Failed, Inconclusive} {
-		if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Status == s }) {
-			return s
+	overall := Passed
+	for _, v := range verdicts {
+		if v.Status == Failed {
+			return Failed
+		}
+		if v.Status != Passed {
+			overall = Inconclusive
 		}
 	}
-	return Passed
+	return overall
 }
 
 // Check judges the repeats of one variant by their medians. Any threshold brings

@@ -46,7 +46,7 @@ func (f scalar[T]) text() string { return f.write(*f.value) }
 func (f scalar[T]) check() (string, error) { return f.parse([]string{f.text()}) }
 
 func (f scalar[T]) encode(e *json.Encoder) error {
-	if f.quoted {
+	if f.quoted || f.text() == "auto" {
 		return e.Encode(secret.Redact(f.text()))
 	}
 	return e.Encode(*f.value)

@@ -23,8 +23,9 @@ func (t *trial) measure() results.Run {
 		ran = counts.Due + time.Duration(min(counts.Ended, 1))
 	}
 	tally := t.recorder.Finish(ran)
+	spec, _ := t.spec.MarshalJSON() // a resolved spec always encodes
 	run := results.Run{
-		Label: t.spec.Label(), Spec: t.spec.saved(), Complete: complete, Started: t.started.UTC(),
+		Label: t.spec.Label(), Spec: spec, Complete: complete, Started: t.started.UTC(),
 		Verdicts: []results.Verdict{}, Errors: tally.Errors,
 		Histograms: results.Histograms{Outcomes: tally.Outcomes, Service: tally.Service, Lag: tally.Lag},
 		Metrics:    map[string]results.Value{},

@@ -2,8 +2,6 @@
 package scenarios
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -160,48 +158,4 @@ func (f source) refuse(option, value string, why error) error {
 func (s *Spec) refuse(name, format string, args ...any) error {
 	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
 	return s.sources[name].refuse(name, options[i].field(s).text(), fmt.Errorf(format, args...))
-}
-
-// Flags returns the arguments that give this spec on a command line, with no
-// secrets, and without the options named in except.
-func (s *Spec) Flags(except ...string) []string {
-	var args []string
-	if !slices.Contains(except, "scenario") {
-		args = []string{"--scenario", s.Scenario}
-	}
-	builtin, _ := loadBuiltin(s.Scenario)
-	for _, o := range options {
-		f := o.field(s)
-		if !s.applies(o) || slices.Contains(except, o.Name) || !s.Given(o.Name) && f.text() == o.field(&builtin).text() {
-			continue
-		}
-		values := []string{f.text()}
-		if l, ok := f.(list); ok {
-			values = *l.values
-		}
-		for _, value := range values {
-			if o.Arg == "" {
-				args = append(args, "--"+o.Name+"="+value)
-			} else {
-				args = append(args, "--"+o.Name, secret.Redact(value))
-			}
-		}
-	}
-	return args
-}
-
-// saved returns a resolved spec as JSON, which is also a scenario file. It has
-// the options that apply to the target, and no secrets.
-func (s *Spec) saved() json.RawMessage {
-	out := bytes.NewBufferString(`{"scenario":`)
-	e := json.NewEncoder(out)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(s.Scenario) // checked values always encode
-	for _, o := range options {
-		if s.applies(o) {
-			fmt.Fprintf(out, ",%q:", o.Name)
-			_ = o.field(s).encode(e)
-		}
-	}
-	return bytes.ReplaceAll(append(out.Bytes(), '}'), []byte("\n"), nil)
 }

@@ -33,11 +33,7 @@ func capacityCommand(c console, args []string) error {
 			return fmt.Errorf("--max-rate %q: must be a number above 0", line.value("max-rate"))
 		}
 	}
-	spec, err := line.spec()
-	if err != nil {
-		return err
-	}
-	out, err := line.output(c, append([]string{line.value("scenario")}, spec.KeysFrom...)...)
+	spec, out, err := line.prepare(c)
 	if err != nil {
 		return err
 	}

@@ -33,22 +33,21 @@ func compareCommand(c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	base, err := line.spec()
-	if err != nil {
-		return err
-	}
-	out, err := line.output(c, append([]string{line.value("scenario")}, base.KeysFrom...)...)
+	base, out, err := line.prepare(c)
 	if err != nil {
 		return err
 	}
 	plan := experiment.Plan{
-		Scenario: line.value("scenario"), Vary: line.given["vary"], Switch: line.has("mitigations") || !line.has("vary"),
+		Scenario: line.value("scenario"), Vary: line.given["vary"], Switch: !line.has("vary"),
 		Spec: func(scenario string) (scenarios.Spec, error) {
 			if scenario == line.value("scenario") {
 				return base, nil // its file may be a pipe, which cannot be read again
 			}
 			return line.specOf(scenario)
 		},
+	}
+	if line.has("mitigations") {
+		plan.Switch = base.Label() != "none"
 	}
 	variants, err := plan.Variants()
 	if err == nil && len(tolerances) > 0 {

@@ -23,11 +23,7 @@ func runCommand(c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	spec, err := line.spec()
-	if err != nil {
-		return err
-	}
-	out, err := line.output(c, append([]string{line.value("scenario")}, spec.KeysFrom...)...)
+	spec, out, err := line.prepare(c)
 	if err != nil {
 		return err
 	}

@@ -28,9 +28,17 @@ func reworded(flags []scenarios.Option, name, byDefault, help string) []scenario
 	return flags
 }
 
-// spec lays the flags over the scenario.
-func (l commandLine) spec() (scenarios.Spec, error) { return l.specOf(l.value("scenario")) }
+// prepare returns the spec and the checked output of a command that makes runs.
+func (l commandLine) prepare(c console) (scenarios.Spec, output, error) {
+	s, err := l.specOf(l.value("scenario"))
+	if err != nil {
+		return s, output{}, err
+	}
+	out, err := l.output(c, append([]string{l.value("scenario")}, s.KeysFrom...)...)
+	return s, out, err
+}
 
+// specOf lays the flags over a scenario.
 func (l commandLine) specOf(scenario string) (scenarios.Spec, error) {
 	s, err := scenarios.Load(scenario)
 	if err != nil {

@@ -15,22 +15,13 @@ type RunFunc func(ctx context.Context, label string, s scenarios.Spec) ([]result
 
 // CheckComparable refuses to gate variants that are sent different workloads.
 func CheckComparable(variants []Variant) error {
-	first := &variants[0].Spec
-	for i := range variants {
-		s := &variants[i].Spec
-		for _, option := range []struct {
-			name string
-			same bool
-		}{
-			{"scenario", s.Scenario == first.Scenario}, {"rate", s.Rate == first.Rate}, {"arrival", s.Arrival == first.Arrival},
-			{"duration", s.Duration == first.Duration}, {"event-at", s.EventAt == first.EventAt}, {"keys", s.Keys == first.Keys},
-			{"alpha", s.Alpha == first.Alpha}, {"hot-share", s.HotShare == first.HotShare},
-			{"timeout", s.Timeout == first.Timeout}, {"clock", s.Clock == first.Clock},
-		} {
-			if !option.same {
-				return fmt.Errorf("--max-regression: the variants differ in %s, so they are not comparable; give --%[1]s one value", option.name)
-			}
-		}
+	var specs []saved.Spec
+	for _, v := range variants {
+		raw, _ := v.Spec.MarshalJSON() // a resolved spec always encodes
+		specs = append(specs, saved.Read(raw))
+	}
+	if names := saved.Differences(specs, saved.Workload()); len(names) > 0 {
+		return fmt.Errorf("--max-regression: the variants differ in %s, so they are not comparable; give --%[1]s one value", names[0])
 	}
 	return nil
 }

@@ -135,7 +135,7 @@ func (p Plan) variant(settings []setting, bases map[string]scenarios.Spec) (v Va
 // switched returns a variant for each distinct set of its switches, smallest first.
 func switched(base Variant) []Variant {
 	switches := base.Spec.Mitigations
-	if !base.Spec.Given("mitigations") {
+	if size(base.Spec.Label()) == 0 {
 		switches = cacheaside.Mitigations()
 	}
 	off := base

@@ -71,8 +71,8 @@ func (l line) checkText() error {
 		case b == '\r':
 			return fmt.Errorf("line %d has a carriage return inside it; save the log with LF or CRLF line endings", l.number)
 		case b < ' ' && b != '\t':
-			return fmt.Errorf("line %d has the byte 0x%02x, so this is binary, or UTF-16 with no byte order mark; "+
-				"a log must be text, plain or gzip", l.number, b)
+			return fmt.Errorf("line %d has the byte 0x%02x, so it is binary, has colour codes, or is UTF-16 with no byte "+
+				"order mark; a log must be plain text, gzipped or not", l.number, b)
 		}
 	}
 	return nil

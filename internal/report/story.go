@@ -72,7 +72,7 @@ func (r run) recoveryStory() string {
 	var story string
 	switch {
 	case r.Metric("recovery").Failed():
-		return "it had not recovered when the watch ended"
+		return "it did not recover"
 	case r.number("recovery") > 0:
 		story = "healthy again after " + r.show("recovery")
 	default:

@@ -56,8 +56,8 @@ func (r *Redis) Close(ctx context.Context) error {
 	for cursor := uint64(0); ; {
 		next, err := r.sweep(ctx, cursor)
 		if err != nil {
-			return fmt.Errorf("the keys under %s could not be removed from Redis (%s); they expire by themselves within %v",
-				r.prefix, fault.Cause(redisFault(err)), warmLimit+afterRun)
+			return fmt.Errorf("the keys under %s could not be removed from Redis (%s); they expire by themselves within %.0f minutes",
+				r.prefix, fault.Cause(redisFault(err)), (warmLimit + afterRun).Minutes())
 		}
 		if cursor = next; cursor == 0 {
 			return nil
