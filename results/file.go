@@ -82,11 +82,14 @@ func (f *File) Variants() [][]Run {
 	return variants
 }
 
-// Status is the overall status of every run's verdicts.
+// Status is the overall status of every run and its verdicts.
 func (f *File) Status() Status {
 	var verdicts []Verdict
 	for i := range f.Runs {
 		verdicts = append(verdicts, f.Runs[i].Verdicts...)
+		if f.Runs[i].Inconclusive != "" {
+			verdicts = append(verdicts, Verdict{Status: Inconclusive})
+		}
 	}
 	return Overall(verdicts)
 }

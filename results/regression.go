@@ -71,6 +71,8 @@ func (t Tolerance) unfit(side string, runs []Run) string {
 	switch limits := limitsOf(runs); {
 	case !allComplete(runs):
 		return side + " was interrupted"
+	case doubt(runs, t.metric) != "":
+		return "in " + side + ", " + doubt(runs, t.metric)
 	case len(limits) > 0:
 		return side + " was generator-limited by " + human.List(limits, "and")
 	case !Median(runs, t.metric.Name).known:

@@ -24,8 +24,16 @@ type Run struct {
 	Warnings []string         `json:"warnings"`
 	// Verdicts are those of all the variant's repeats together.
 	Verdicts []Verdict `json:"verdicts"`
-	// Errors and RefusedWrites count by cause.
+	// Inconclusive says why nothing may be concluded from the run, if that is so.
+	Inconclusive string `json:"inconclusive,omitempty"`
+	// Relabelled counts the coalesced misses that their target called hits.
+	Relabelled int64 `json:"relabelled,omitempty"`
+	// Servers is what each server of a real store saw.
+	Servers []Server `json:"servers,omitempty"`
+	// Errors and RefusedWrites count by cause, and Timeouts by what they were
+	// waiting for, where the target can tell.
 	Errors        map[target.Cause]int64 `json:"errors,omitempty"`
+	Timeouts      map[target.Cause]int64 `json:"timeouts,omitempty"`
 	RefusedWrites map[target.Cause]int64 `json:"refused_writes,omitempty"`
 	// UnhealthySeconds lists, from 0, the seconds in which under 99% of the
 	// requests due were answered within the SLO.
@@ -35,6 +43,26 @@ type Run struct {
 	Started          time.Time      `json:"started"`
 	Histograms       Histograms     `json:"histograms"`
 	Timeline         histo.Timeline `json:"timeline"`
+}
+
+// Server is one server of a store, over one run.
+type Server struct {
+	Address string `json:"address"`
+	// Reads is how many cacheload sent it. PastExpiry is how many of those found
+	// an entry past its logical expiry: a hit to the server, but not to the run.
+	Reads      int64 `json:"reads"`
+	PastExpiry int64 `json:"past_expiry"`
+	// Own is nil if its counters could not be read at both ends, or were reset.
+	Own *ServerCounts `json:"own"`
+}
+
+// ServerCounts are the changes in a server's own counters, from all its clients.
+type ServerCounts struct {
+	Hits        int64 `json:"hits"`
+	Misses      int64 `json:"misses"`
+	Expired     int64 `json:"expired"`
+	Evicted     int64 `json:"evicted"`
+	MemoryBytes int64 `json:"memory_bytes"`
 }
 
 // Histograms cover a whole run.

@@ -117,6 +117,8 @@ func (t Threshold) judge(runs []Run) Verdict {
 	switch {
 	case !allComplete(runs):
 		v.Reason = "the run was interrupted"
+	case doubt(runs, t.metric) != "":
+		v.Reason = doubt(runs, t.metric)
 	case !v.Value.known:
 		v.Reason = "no samples"
 	case len(limits) > 0 && !despiteLag:
@@ -143,6 +145,19 @@ func (t Threshold) holds(v Value) bool {
 
 func withinLag(lag float64) string {
 	return "missed by less than the generator's p99 lag of " + metric.Named("generator.lag.p99").Format(lag)
+}
+
+// doubt returns why the runs' figure for a metric cannot be believed, if it cannot.
+func doubt(runs []Run, m metric.Metric) string {
+	for i := range runs {
+		switch unknown := runs[i].Metric("unknown.ratio").number; {
+		case runs[i].Inconclusive != "":
+			return runs[i].Inconclusive
+		case unknown >= 0.01 && m.NeedsSource():
+			return human.Percent(unknown) + " of the answers did not say whether they hit"
+		}
+	}
+	return ""
 }
 
 func allComplete(runs []Run) bool {

@@ -30,10 +30,12 @@ type Result struct {
 	Cause   Cause
 	// Sent is when the request left, if it first had to wait for a connection.
 	Sent time.Duration
+	// Ended is when its answer was whole, if Do then took longer to classify it.
+	Ended time.Duration
 }
 
-// Cause says why a request was an Error, or what kind of Miss it was. Errors
-// are counted by cause, so it is a short phrase from a small set.
+// Cause says why a request was an Error, where a Timeout was waiting, or what
+// kind of Miss it was. It is counted, so it is a short phrase from a small set.
 type Cause string
 
 // The kinds of Miss that did not simply wait for a load of their own.

@@ -3,10 +3,13 @@ package fault
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/cacheload/cacheload/target"
@@ -29,10 +32,12 @@ var known = []struct {
 	{syscall.ENFILE, NoDescriptors},
 	{syscall.EADDRNOTAVAIL, NoPorts},
 	{syscall.ECONNREFUSED, "connection refused"},
-	{syscall.ECONNRESET, "connection lost"},
-	{syscall.EPIPE, "connection lost"},
-	{io.EOF, "connection lost"},
-	{io.ErrUnexpectedEOF, "connection lost"},
+	{syscall.ECONNRESET, "connection reset"},
+	{syscall.EPIPE, "connection reset"},
+	{io.EOF, "connection closed"},
+	{io.ErrUnexpectedEOF, "connection closed"},
+	{net.ErrClosed, "connection closed"},
+	{syscall.ENOENT, "no such socket"},
 	{syscall.EHOSTUNREACH, "no route to the host"},
 	{syscall.ENETUNREACH, "no route to the host"},
 }
@@ -55,11 +60,57 @@ func Cause(err error) target.Cause {
 			return k.cause
 		}
 	}
+	if cause := tlsCause(err); cause != "" {
+		return cause
+	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return target.Cause("network error on " + op.Op)
 	}
 	return "reply not understood"
 }
+
+func is[E error](err error) bool { return errors.As(err, new(E)) }
+
+func tlsCause(err error) target.Cause {
+	invalid, _ := errors.AsType[x509.CertificateInvalidError](err)
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case is[x509.UnknownAuthorityError](err):
+		return "certificate from an unknown authority"
+	case is[x509.HostnameError](err):
+		return "certificate for another name"
+	case invalid.Reason == x509.Expired:
+		return "certificate expired or not yet valid"
+	case is[*tls.CertificateVerificationError](err):
+		return "certificate not valid"
+	case is[tls.RecordHeaderError](err):
+		return "reply is not TLS"
+	case op != nil && op.Op == "remote error":
+		return target.Cause("server sent " + op.Err.Error())
+	}
+	return ""
+}
+
+// Advice is the remedy for a failure to reach a server, or else otherwise.
+func Advice(cause target.Cause, otherwise string) string {
+	switch text := string(cause); {
+	case cause == NoDescriptors:
+		return "Raise ulimit -n"
+	case strings.HasPrefix(text, "certificate"):
+		return "Give its authority with --cacert, use the name in the certificate, or skip the check with --insecure"
+	case strings.HasPrefix(text, "server sent tls"):
+		return "If it asks for a client certificate, give --cert and --cert-key"
+	}
+	return otherwise
+}
+
+// Usage is a mistake in the options that shows only once a server has answered.
+type Usage string
+
+func (u Usage) Error() string { return string(u) }
+
+// IsUsage reports whether an error is, or wraps, a Usage.
+func IsUsage(err error) bool { return is[Usage](err) }
 
 // Result is the outcome of a request that ended in an error.
 func Result(err error) target.Result {

@@ -60,6 +60,15 @@ func Duration(d time.Duration) string {
 	return Number(d.Seconds()) + " s"
 }
 
+// Bytes writes a size to three digits.
+func Bytes(n int64) string {
+	x, units := float64(n), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for math.Abs(x) >= 1024 && len(units) > 1 {
+		x, units = x/1024, units[1:]
+	}
+	return Number(x) + " " + units[0]
+}
+
 // Flag writes a duration exactly, as one would type it: 10m, not 10m0s.
 func Flag(d time.Duration) string {
 	text := d.String()

@@ -1,8 +1,10 @@
 package keylog
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +26,17 @@ type Summary struct {
 	SeenOnceShare float64  `json:"seen_once_share"`
 	Sources       []Source `json:"sources"`
 	Warnings      []string `json:"warnings"`
+
+	counted counter
+}
+
+// Ranked returns the keys, the most requested first. Ties go to the first seen.
+func (s *Summary) Ranked() []string {
+	c := s.counted
+	return slices.SortedFunc(maps.Keys(c.place), func(a, b string) int {
+		i, j := c.place[a], c.place[b]
+		return cmp.Or(cmp.Compare(c.counts[j], c.counts[i]), i-j)
+	})
 }
 
 // Summarise reads logs as one, and fits a Zipf law to them. The path - is stdin.
@@ -46,6 +59,7 @@ func Summarise(paths []string, format Format, stdin io.Reader) (*Summary, error)
 		return nil, fmt.Errorf("%s: no requests found; a log needs one key a line, or GET or HEAD requests in the combined format",
 			strings.Join(names, ", "))
 	}
+	s.counted = c
 	s.describe(c.counts)
 	return s, nil
 }

@@ -148,6 +148,12 @@ func Named(name string) Metric {
 // OfGenerator reports whether the metric describes cacheload, not its target.
 func (m Metric) OfGenerator() bool { return strings.HasPrefix(m.Name, "generator.") }
 
+// NeedsSource reports whether the metric depends on telling hits from misses.
+func (m Metric) NeedsSource() bool {
+	of, _, _ := strings.Cut(m.Name, ".")
+	return of == Hit || of == Stale || of == Miss
+}
+
 // Milliseconds is how a metric holds a duration.
 func Milliseconds(d time.Duration) float64 { return float64(d) / 1e6 }
 

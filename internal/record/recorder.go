@@ -2,6 +2,7 @@
 package record
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -18,11 +19,16 @@ type Tally struct {
 	Timeline histo.Timeline
 	// Healthy says for each second whether 99% of the requests due in it were
 	// answered within the SLO. A second with no requests is healthy.
-	Healthy          []bool
-	Coalesced, Early int64
-	Errors           map[target.Cause]int64
-	LastDispatch     time.Duration
+	Healthy []bool
+	SLO     time.Duration
+	// Coalesced includes Relabelled.
+	Coalesced, Relabelled, Early int64
+	Errors, Timeouts             map[target.Cause]int64
+	LastDispatch                 time.Duration
 }
+
+// Relabelled is the cause of a coalesced miss that its target called a hit.
+const Relabelled target.Cause = "relabelled"
 
 // Counts are the requests that have ended so far.
 type Counts struct {
@@ -32,9 +38,10 @@ type Counts struct {
 
 // Recorder is safe for concurrent use.
 type Recorder struct {
-	timeout, slo time.Duration
+	timeout time.Duration
 
 	mu     sync.Mutex
+	usual  *baseline // nil if the SLO was given
 	tally  Tally
 	counts Counts
 	open   []*second // rising, and only those with a request that has ended
@@ -54,7 +61,9 @@ const maxIntervals = 3600
 
 // New returns a recorder for a run of a given length.
 func New(duration, timeout, slo time.Duration) *Recorder {
-	return &Recorder{timeout: timeout, slo: slo, tally: Tally{
+	return &Recorder{timeout: timeout, tally: Tally{
+		SLO:      slo,
+		Timeouts: map[target.Cause]int64{},
 		Outcomes: histo.Set{},
 		Service:  new(histo.Histogram),
 		Lag:      new(histo.Histogram),
@@ -66,10 +75,11 @@ func New(duration, timeout, slo time.Duration) *Recorder {
 // Record counts a request that ended at a given time. Whatever the target says,
 // one that ended past its deadline is a timeout.
 func (r *Recorder) Record(a arrival.Arrival, result target.Result, end time.Duration) {
+	end = cmp.Or(result.Ended, end)
 	latency := end - a.Due
 	if a.Dropped {
 		result = target.Result{Outcome: target.Dropped}
-	} else if latency > r.timeout {
+	} else if latency > r.timeout && result.Outcome != target.Timeout {
 		result = target.Result{Outcome: target.Timeout}
 	}
 
@@ -81,8 +91,11 @@ func (r *Recorder) Record(a arrival.Arrival, result target.Result, end time.Dura
 	s.leastIndexEnded = min(s.leastIndexEnded, a.Index)
 	if !result.Outcome.Failed() {
 		r.tally.Service.Record(end - max(a.Dispatched, result.Sent))
-		if latency <= r.slo {
+		if latency <= r.tally.SLO {
 			s.inTime++
+		}
+		if r.usual != nil && a.Due < r.usual.until {
+			r.usual.outcomes.Of(result.Outcome).Record(latency)
 		}
 	}
 	r.tally.Lag.Record(a.Dispatched - a.Due)
@@ -105,11 +118,18 @@ func (r *Recorder) count(result target.Result) {
 	switch result.Outcome {
 	case target.Error:
 		r.tally.Errors[result.Cause]++
+	case target.Timeout:
+		if result.Cause != "" {
+			r.tally.Timeouts[result.Cause]++
+		}
 	case target.Miss:
 		r.counts.Misses++
 		switch result.Cause {
 		case target.Coalesced:
 			r.tally.Coalesced++
+		case Relabelled:
+			r.tally.Coalesced++
+			r.tally.Relabelled++
 		case target.Early:
 			r.tally.Early++
 		}
@@ -131,6 +151,9 @@ func (r *Recorder) Finish(ran time.Duration) Tally {
 	}
 	if ran > 0 {
 		r.tally.extend(int((ran - 1) / time.Second))
+	}
+	if r.usual != nil {
+		r.usual.judge(&r.tally)
 	}
 	return r.tally
 }

@@ -81,3 +81,21 @@ func TestRecovery(t *testing.T) {
 		}
 	}
 }
+
+func TestALearntSLOComesFromTheMissesBeforeTheEvent(t *testing.T) {
+	const ms = time.Millisecond
+	for first, want := range map[target.Outcome]time.Duration{target.Miss: 160 * ms, target.Hit: 240 * ms} {
+		r := New(5*time.Second, time.Second, 0)
+		r.LearnSLO(2*time.Second, 100*ms)
+		for i, c := range []struct {
+			outcome target.Outcome
+			latency time.Duration
+		}{{first, 80 * ms}, {target.Hit, 120 * ms}, {target.Miss, 300 * ms}, {target.Error, ms}, {target.Miss, 150 * ms}} {
+			due := time.Duration(i) * time.Second
+			r.Record(arrival.Arrival{Index: int64(i), Due: due}, target.Result{Outcome: c.outcome}, due+c.latency)
+		}
+		if tally := r.Finish(5 * time.Second); tally.SLO != want || !slices.Equal(tally.Unhealthy(), []int{2, 3}) {
+			t.Errorf("SLO %v, want %v; unhealthy %v", tally.SLO, want, tally.Unhealthy())
+		}
+	}
+}

@@ -30,11 +30,16 @@ func (r *Recorder) closeFirst() {
 
 	interval := r.tally.extend(s.number)
 	r.tally.Healthy[s.number] = s.inTime*100 >= s.count*99
+	outcomes := histo.Set{}
 	for o := range s.outcomes {
 		if h := &s.outcomes[o]; h.Count() > 0 {
-			interval.Outcomes.Of(target.Outcome(o)).Merge(h)
-			r.tally.Outcomes.Of(target.Outcome(o)).Merge(h)
+			outcomes[target.Outcome(o)] = h
 		}
+	}
+	interval.Outcomes.Merge(outcomes)
+	r.tally.Outcomes.Merge(outcomes)
+	if r.usual != nil {
+		r.usual.p99s[s.number], _ = outcomes.Answers().Percentile(99, outcomes.Failures())
 	}
 }
 

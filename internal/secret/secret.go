@@ -1,7 +1,11 @@
-// Package secret keeps passwords out of output.
+// Package secret keeps passwords and tokens out of output.
 package secret
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // Mark stands where a secret was.
 const Mark = "REDACTED"
@@ -9,17 +13,70 @@ const Mark = "REDACTED"
 // These match more than a URL parser would, since a mistyped URL is the one
 // that gets quoted in an error.
 var (
-	login      = regexp.MustCompile(`(?s)(:/+).*@`)
-	bareLogin  = regexp.MustCompile(`(?s)^[^/]*:.*@`)
-	afterQuery = regexp.MustCompile(`(?s)(:/.*?\?).*`)
+	login     = regexp.MustCompile(`(?s)(:/+).*@`)
+	bareLogin = regexp.MustCompile(`(?s)^[^/]*:.*@`)
+	// After a sound host, an @ belongs to the path or the query.
+	webHost      = regexp.MustCompile(`(?s)^(.*?https?://)([^/?#]*@)?((?:[\w.-]+|\[[\w:.]+])(?::\d+)?(?:[/?{].*)?)$`)
+	loginInQuery = regexp.MustCompile(`(?s)(:/+).*\?.*@.*`)
+	dsnPassword  = regexp.MustCompile(`(?is)(^|\s)(password\s*=).*`)
+	placeholders = regexp.MustCompile(`^(?:\{key}|\{gen}|[-_.:/ ])*$`)
+	headerName   = regexp.MustCompile(`^[\w-]+:`)
 )
 
-// Redact removes the login and the query from one value that may be a URL.
+// public names the parameters of a server's URL that hold no secret.
+var public = []string{"addr", "db", "host", "master_name", "port", "sslmode"}
+
+// Redact removes the login and the query's values from what may be a URL.
 func Redact(value string) string {
-	if login.MatchString(value) {
+	switch web := webHost.FindStringSubmatch(value); {
+	case web != nil && !strings.Contains(web[1], "@"):
+		if web[2] != "" {
+			value = web[1] + Mark + "@" + web[3]
+		}
+	case loginInQuery.MatchString(value):
+		return loginInQuery.ReplaceAllString(value, "${1}"+Mark)
+	case login.MatchString(value):
 		value = login.ReplaceAllString(value, "${1}"+Mark+"@")
-	} else {
+	default:
 		value = bareLogin.ReplaceAllString(value, Mark+"@")
 	}
-	return afterQuery.ReplaceAllString(value, "${1}"+Mark)
+	value = dsnPassword.ReplaceAllString(value, "${1}${2}"+Mark)
+	if url, query, found := strings.Cut(value, "?"); found && strings.Contains(url, "/") {
+		return url + "?" + redactQuery(query)
+	}
+	return value
+}
+
+func redactQuery(query string) string {
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		switch name, value, named := strings.Cut(pair, "="); {
+		case placeholders.MatchString(pair):
+		case !named || strings.Trim(value, "=") == "": // a bare token, perhaps in padded base64
+			pairs[i] = Mark
+		case !placeholders.MatchString(value) && !slices.Contains(public, name):
+			pairs[i] = name + "=" + Mark
+		}
+	}
+	return strings.Join(pairs, "&")
+}
+
+// Option returns what may be shown of the value of one of a run's options.
+func Option(name, value string) string {
+	switch name {
+	case "header":
+		label := headerName.FindString(value)
+		if placeholders.MatchString(value[len(label):]) {
+			return value
+		}
+		return strings.TrimSpace(label + " " + Mark)
+	case "body", "event-command":
+		if value == "" || name == "body" && value[0] == '@' {
+			return value
+		}
+		return Mark
+	case "origin-query", "error-body", "hot-key", "hit-value": // text that only looks like a URL
+		return value
+	}
+	return Redact(value)
 }
