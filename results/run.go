@@ -26,6 +26,9 @@ type Run struct {
 	Verdicts []Verdict `json:"verdicts"`
 	// Inconclusive says why nothing may be concluded from the run, if that is so.
 	Inconclusive string `json:"inconclusive,omitempty"`
+	// EventUnseen is set when no rise in misses followed the event, in a cache
+	// that cacheload cannot see into.
+	EventUnseen bool `json:"event_unseen,omitempty"`
 	// Relabelled counts the coalesced misses that their target called hits.
 	Relabelled int64 `json:"relabelled,omitempty"`
 	// Servers is what each server of a real store saw.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/cacheload/cacheload/internal/human"
-	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/suggest"
 )
 
@@ -23,7 +22,8 @@ type field interface {
 	text() string
 	// check applies parse's rules to a value that was assigned directly.
 	check() (bad string, err error)
-	encode(*json.Encoder) error
+	// encode writes each text as show returns it.
+	encode(e *json.Encoder, show func(string) string) error
 }
 
 type scalar[T any] struct {
@@ -45,9 +45,9 @@ func (f scalar[T]) text() string { return f.write(*f.value) }
 
 func (f scalar[T]) check() (string, error) { return f.parse([]string{f.text()}) }
 
-func (f scalar[T]) encode(e *json.Encoder) error {
+func (f scalar[T]) encode(e *json.Encoder, show func(string) string) error {
 	if f.quoted || f.text() == "auto" {
-		return e.Encode(secret.Redact(f.text()))
+		return e.Encode(show(f.text()))
 	}
 	return e.Encode(*f.value)
 }
@@ -142,6 +142,32 @@ func word[T ~string](value *T, check func(string) error) field {
 	}
 }
 
+// optional is a word that may be empty.
+func optional(value *string, check func(string) error) field {
+	return word(value, func(text string) error {
+		if text == "" || check == nil {
+			return nil
+		}
+		return check(text)
+	})
+}
+
+// verbatim is text whose outer spaces matter.
+type verbatim struct {
+	field
+	value *string
+}
+
+func (f verbatim) parse(texts []string) (string, error) {
+	bad, err := f.field.parse(texts)
+	if err == nil {
+		*f.value = texts[0]
+	}
+	return bad, err
+}
+
+func (f verbatim) check() (string, error) { return f.parse([]string{*f.value}) }
+
 func choice[T ~string](value *T, names ...string) field {
 	return word(value, func(text string) error {
 		if slices.Contains(names, text) {
@@ -170,4 +196,10 @@ func (f list) text() string { return strings.Join(*f.values, ",") }
 
 func (f list) check() (string, error) { return f.parse(*f.values) }
 
-func (f list) encode(e *json.Encoder) error { return e.Encode(append([]string{}, *f.values...)) }
+func (f list) encode(e *json.Encoder, show func(string) string) error {
+	shown := []string{}
+	for _, value := range *f.values {
+		shown = append(shown, show(value))
+	}
+	return e.Encode(shown)
+}

@@ -56,7 +56,7 @@ func Load(nameOrFile string) (Spec, error) {
 }
 
 func loadBuiltin(name string) (Spec, error) {
-	s := Spec{Scenario: name, fits: new(fitCache)}
+	s := Spec{Scenario: name, inputs: new(inputs)}
 	for _, o := range options {
 		if o.Default != "" {
 			if err := s.set(o.Name, []string{o.Default}, source{}); err != nil {
@@ -88,10 +88,14 @@ func loadFile(path string, r io.Reader) (Spec, error) {
 			if base = strings.Join(setting.values, ","); !slices.Contains(Names(), base) {
 				return Spec{}, source{byFile, setting.place}.refuse("scenario", base, suggest.OneOf(base, Names()))
 			}
-		case "keys-from":
-			for i, log := range setting.values {
-				if log != "" && log != "-" && !filepath.IsAbs(log) {
-					setting.values[i] = filepath.Join(filepath.Dir(path), log)
+		case "keys-from", "cacert", "cert", "cert-key":
+			for i, file := range setting.values {
+				setting.values[i] = beside(path, file)
+			}
+		case "body":
+			for i, body := range setting.values {
+				if file, ok := strings.CutPrefix(body, "@"); ok {
+					setting.values[i] = "@" + beside(path, file)
 				}
 			}
 		}
@@ -101,6 +105,14 @@ func loadFile(path string, r io.Reader) (Spec, error) {
 		return s, err
 	}
 	return s, s.apply(settings, byFile)
+}
+
+// beside makes a file's name relative to the scenario file that holds it.
+func beside(scenario, file string) string {
+	if file == "" || file == "-" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(filepath.Dir(scenario), file)
 }
 
 func (s *Spec) apply(settings []setting, l layer) error {

@@ -4,10 +4,12 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cacheload/cacheload/histo"
 	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/machine"
 	"github.com/cacheload/cacheload/internal/metric"
 	"github.com/cacheload/cacheload/internal/record"
@@ -23,10 +25,12 @@ func (t *trial) measure() results.Run {
 		ran = counts.Due + time.Duration(min(counts.Ended, 1))
 	}
 	tally := t.recorder.Finish(ran)
+	t.spec.SLO = tally.SLO
 	spec, _ := t.spec.MarshalJSON() // a resolved spec always encodes
 	run := results.Run{
 		Label: t.spec.Label(), Spec: spec, Complete: complete, Started: t.started.UTC(),
-		Verdicts: []results.Verdict{}, Errors: tally.Errors,
+		Verdicts: []results.Verdict{}, Errors: tally.Errors, Timeouts: tally.Timeouts,
+		Inconclusive: t.inconclusive, Relabelled: tally.Relabelled, Servers: t.servers,
 		Histograms: results.Histograms{Outcomes: tally.Outcomes, Service: tally.Service, Lag: tally.Lag},
 		Metrics:    map[string]results.Value{},
 		Machine: results.Machine{
@@ -40,30 +44,78 @@ func (t *trial) measure() results.Run {
 		run.Metrics["generator.rate"] = results.Number(float64(sent) / max(ran, tally.LastDispatch).Seconds())
 	}
 	run.Metrics["miss.coalesced"], run.Metrics["miss.early"] = count(tally.Coalesced), count(tally.Early)
+	if t.app != nil {
+		run.RefusedWrites = t.app.RefusedWrites()
+	}
 	t.measureOrigin(&run, &tally)
 	watched := t.measureRecovery(&run, &tally)
 	run.Timeline, run.UnhealthySeconds = tally.Timeline, tally.Unhealthy()
+	run.EventUnseen = complete && t.eventUnseen(&run)
 	if t.spec.Clock == Real {
 		run.Generator = results.Generator{CPU: results.Number(t.cores), Limits: t.limits(&tally)}
 	}
-	run.Warnings = slices.Concat([]string{}, runWarnings(t.spec, &run, watched), t.spec.warnings())
+	run.Warnings = slices.Concat([]string{}, runWarnings(t.spec, &run, watched), targetWarnings(t.spec, &run), t.warnings, t.spec.warnings())
 	return run
 }
 
 func count(n int64) results.Value { return results.Number(float64(n)) }
 
 func (t *trial) measureOrigin(run *results.Run, tally *record.Tally) {
-	if t.stage.origin == nil {
+	if t.origin == nil {
 		return
 	}
-	stats := t.stage.origin.Stats()
+	stats := t.origin.Stats()
+	if t.originUnused || stats.Loads == 0 && t.spec.has(servedOrigin) && tally.Outcomes[target.Miss].Count() > 0 {
+		t.warnings.when(t.spec.has(servedOrigin), "No load reached the origin served at %s, so the origin.* metrics have no value. "+
+			"Have the cache load from that address.", t.spec.ServeOrigin)
+		return
+	}
+	t.warnings.when(stats.Refused > 0, "%s found the origin's queue full, and were refused. Raise --origin-queue to have them wait.",
+		human.Plural(stats.Refused, "load"))
+	t.warnings.when(stats.Unstarted > 0 && t.spec.has(realOrigin), "origin.loads includes %s that never left the queue, so the server saw %s.",
+		human.Count(stats.Unstarted), human.Count(stats.Loads-stats.Unstarted))
 	tally.AddLoads(stats.PerSecond)
 	run.Metrics["origin.loads"] = count(stats.Loads)
-	run.Metrics["origin.duplicates"] = count(stats.Duplicates)
+	// The served origin tells keys apart by URL and body.
+	if r := t.spec.request(); !t.spec.has(servedOrigin) || !r.HasKey() || strings.Contains(r.URL+r.Body, "{key}") {
+		run.Metrics["origin.duplicates"] = count(stats.Duplicates)
+	}
 	run.Metrics["origin.wasted"] = count(stats.Wasted)
 	run.Metrics["origin.peak_rate"] = count(slices.Max(append(stats.PerSecond, 0)))
 	run.Metrics["origin.peak_in_flight"] = count(stats.PeakInFlight)
-	run.RefusedWrites = t.stage.app.RefusedWrites()
+}
+
+// riseWithin allows for caches that count a TTL in whole seconds.
+const riseWithin = 3
+
+// eventUnseen reports whether nothing followed the event that an expiry or a loss
+// would cause, in a cache whose entries are its own affair.
+func (t *trial) eventUnseen(run *results.Run) bool {
+	s := t.spec
+	_, seesOrigin := run.Metric("origin.loads").Float()
+	outcomes := run.Histograms.Outcomes
+	if s.Scenario == steady || !s.has(blackBox) && s.EventCommand == "" || s.Scenario == syncExpiry && s.jittered() ||
+		!seesOrigin && 2*outcomes[target.Unknown].Count() > outcomes.Count() {
+		return false
+	}
+	rose := func(count func(histo.Interval) int64) bool {
+		var counts []float64
+		for _, in := range run.Timeline.Intervals {
+			counts = append(counts, float64(count(in)))
+		}
+		event := min(int(s.EventAt/time.Second)/run.Timeline.Seconds, len(counts)-1)
+		usual, after := 0.0, counts[event:]
+		if event > 0 {
+			usual = slices.Sorted(slices.Values(counts[:event]))[(event-1)/2]
+		}
+		if s.EventCommand == "" { // which may take any time
+			after = after[:min(riseWithin, len(after))]
+		}
+		return slices.Max(after) > usual+3*math.Sqrt(usual)
+	}
+	return !rose(func(in histo.Interval) int64 { return in.OriginLoads }) && !rose(func(in histo.Interval) int64 {
+		return in.Outcomes[target.Miss].Count() + in.Outcomes[target.Stale].Count() + in.Outcomes.Failures()
+	})
 }
 
 // measureRecovery returns how many seconds after the event it could watch.
@@ -97,7 +149,7 @@ func (t *trial) limits(tally *record.Tally) (limits []results.Limit) {
 		limits = append(limits, results.LimitCPU)
 	}
 	met := func(cause target.Cause) bool {
-		return tally.Errors[cause] > 0 || t.stage.app != nil && t.stage.app.RefusedWrites()[cause] > 0
+		return tally.Errors[cause] > 0 || t.app != nil && t.app.RefusedWrites()[cause] > 0
 	}
 	if met(fault.NoDescriptors) {
 		limits = append(limits, results.LimitDescriptors)

@@ -28,7 +28,9 @@ func (f mitigationList) parse(texts []string) (string, error) {
 
 func (f mitigationList) check() (string, error) { return f.parse(*f.values) }
 
-func (f mitigationList) encode(e *json.Encoder) error { return e.Encode(label(*f.values)) }
+func (f mitigationList) encode(e *json.Encoder, _ func(string) string) error {
+	return e.Encode(label(*f.values))
+}
 
 func namesIn(parts ...string) []string {
 	names := strings.Split(strings.Join(parts, "+"), "+")
@@ -64,4 +66,6 @@ func label(parts []string) string {
 // Label names the spec by its mitigations: none, xfetch, jitter+singleflight.
 func (s *Spec) Label() string { return label(s.Mitigations) }
 
-func (s *Spec) jittered() bool { return slices.Contains(turnedOn(s.Mitigations), "jitter") }
+func (s *Spec) jittered() bool {
+	return s.has(cacheAside|servedOrigin) && slices.Contains(turnedOn(s.Mitigations), "jitter")
+}

@@ -3,9 +3,12 @@ package scenarios
 import (
 	"errors"
 	"math"
+	"regexp"
 	"time"
 
+	"github.com/cacheload/cacheload/internal/httpcache"
 	"github.com/cacheload/cacheload/internal/keylog"
+	"github.com/cacheload/cacheload/internal/origin"
 	"github.com/cacheload/cacheload/results"
 )
 
@@ -32,8 +35,8 @@ func Options() []Option {
 // form all come.
 type option struct {
 	Option
-	targets targetKind
-	field   func(*Spec) field
+	needs parts
+	field func(*Spec) field
 }
 
 // The stated limits. Each is far above real needs, and keeps sums of times and
@@ -53,6 +56,8 @@ const (
 	groupScenario    = "Scenario"
 	groupTraffic     = "Traffic"
 	groupCache       = "Cache"
+	groupHTTP        = "HTTP"
+	groupTLS         = "TLS"
 	groupOrigin      = "Origin"
 	groupMitigations = "Mitigations"
 	groupJudging     = "Judging"
@@ -65,7 +70,21 @@ var options = []option{
 	},
 	{
 		Option{"event-at", "TIME", "auto", "when the event happens; auto is 5s, or 10s and up for sync-expiry", groupScenario, false},
-		cacheAside, func(s *Spec) field { return orAuto(duration(&s.EventAt, 0, maxDuration)) },
+		anyCache, func(s *Spec) field { return orAuto(duration(&s.EventAt, 0, maxDuration)) },
+	},
+	{
+		Option{"event-command", "COMMAND", "", "a shell command that loses the cache in a cold start: a purge, a restart", groupScenario, false},
+		remoteTarget | httpTarget, func(s *Spec) field { return optional(&s.EventCommand, nil) },
+	},
+	{
+		Option{"warmup", "WHAT", "all", "what an HTTP cache is sent before time zero: all (each key once), none, or a time of traffic", groupScenario, false},
+		blackBox, func(s *Spec) field { return word(&s.WarmUp, checkWarmUp) },
+	},
+	{
+		Option{"warmup-rate", "N", "0", "requests a second in the warm-up; 0 is as fast as the cache fills, up to --rate", groupScenario, false},
+		blackBox, func(s *Spec) field {
+			return number(&s.WarmUpRate, "from 0 to 100000000", func(x float64) bool { return x >= 0 && x <= maxRate })
+		},
 	},
 	{
 		Option{"clock", "NAME", "real", "real, or virtual to simulate the memory target in a moment", groupScenario, false},
@@ -115,6 +134,10 @@ var options = []option{
 		},
 	},
 	{
+		Option{"hot-key", "KEY", "", "the hot key's text; by default 0, or the most requested key of a log", groupTraffic, false},
+		namedKeys, func(s *Spec) field { return optional(&s.HotKey, nil) },
+	},
+	{
 		Option{"timeout", "TIME", "1s", "how long after it was due a request is given up", groupTraffic, false},
 		anyTarget, func(s *Spec) field { return duration(&s.Timeout, time.Microsecond, time.Hour) },
 	},
@@ -124,20 +147,21 @@ var options = []option{
 	},
 
 	{
-		Option{"target", "TARGET", "memory", "memory, redis://HOST:PORT, or null to measure the generator", groupCache, false},
+		Option{"target", "TARGET", "memory", "memory, http(s)://HOST/PATH/{key}, redis://HOST, redis+cluster://HOST,HOST, " +
+			"redis+sentinel://HOST/MASTER, memcached://HOST,HOST, or null to measure the generator", groupCache, false},
 		anyTarget, func(s *Spec) field { return word(&s.Target, checkTarget) },
 	},
 	{
-		Option{"connections", "N", "50", "connections to Redis, in all", groupCache, false},
-		redisTarget, func(s *Spec) field { return whole(&s.Connections, 1, 100_000) },
+		Option{"connections", "N", "auto", "connections in all; auto is 50 to a store, and for HTTP as many as are in flight", groupCache, false},
+		remoteTarget | httpTarget, func(s *Spec) field { return orAuto(whole(&s.Connections, 1, 100_000)) },
 	},
 	{
-		Option{"ttl", "TIME", "10m", "how long an entry is fresh", groupCache, false},
-		cacheAside, func(s *Spec) field { return duration(&s.TTL, time.Millisecond, maxTTL) },
+		Option{"ttl", "TIME", "10m", "how long an entry is fresh; for an HTTP cache, say what it is set to", groupCache, false},
+		anyCache, func(s *Spec) field { return duration(&s.TTL, time.Millisecond, maxTTL) },
 	},
 	{
 		Option{"value-size", "BYTES", "256", "size of each value", groupCache, false},
-		cacheAside, func(s *Spec) field { return whole(&s.ValueSize, 1, maxValueSize) },
+		cacheAside | modelOrigin, func(s *Spec) field { return whole(&s.ValueSize, 1, maxValueSize) },
 	},
 	{
 		Option{"cache-size", "N", "0", "entries in the memory store; 0 holds every key", groupCache, false},
@@ -153,33 +177,107 @@ var options = []option{
 	},
 
 	{
-		Option{"origin", "NAME", "model", "what a miss waits for", groupOrigin, false},
-		cacheAside, func(s *Spec) field { return choice(&s.Origin, "model") },
+		Option{"header", "LINE", "", "'Name: value', which may hold {key} and {gen}; also -H", groupHTTP, true},
+		anyHTTP, func(s *Spec) field { return list{&s.Headers, httpcache.CheckHeader} },
+	},
+	{
+		Option{"method", "NAME", "", "by default GET, or POST with a body", groupHTTP, false},
+		anyHTTP, func(s *Spec) field { return optional(&s.Method, httpcache.CheckToken) },
+	},
+	{
+		Option{"body", "TEXT|@FILE", "", "the request's body, which may hold {key} and {gen}", groupHTTP, false},
+		anyHTTP, func(s *Spec) field { return verbatim{optional(&s.Body, nil), &s.Body} },
+	},
+	{
+		Option{"http2", "", "false", "speak HTTP/2, with or without TLS", groupHTTP, false},
+		anyHTTP, func(s *Spec) field { return boolean(&s.HTTP2) },
+	},
+	{
+		Option{"expect-status", "CODES", "", "statuses that are answers besides 2xx and 304, as in 404,3xx", groupHTTP, true},
+		anyHTTP, func(s *Spec) field { return list{&s.ExpectStatus, httpcache.CheckStatuses} },
+	},
+	{
+		Option{"error-body", "REGEXP", "", "an answer whose body matches is an error", groupHTTP, false},
+		anyHTTP, func(s *Spec) field { return verbatim{optional(&s.ErrorBody, checkPattern), &s.ErrorBody} },
+	},
+	{
+		Option{"hit-header", "NAME", "", "the header that tells a hit, if it is not a usual one; none leaves outcomes unknown", groupHTTP, false},
+		httpTarget, func(s *Spec) field { return optional(&s.HitHeader, httpcache.CheckToken) },
+	},
+	{
+		Option{"hit-value", "TEXT", "", "that header's value on a hit", groupHTTP, true},
+		httpTarget, func(s *Spec) field { return list{&s.HitValues, checkHitValue} },
+	},
+	{
+		Option{"relabel", "", "true", "count a hit that waited for a miss as a miss; --relabel=false turns that off", groupHTTP, false},
+		httpTarget, func(s *Spec) field { return boolean(&s.Relabel) },
+	},
+
+	{
+		Option{"cacert", "FILE", "", "PEM authorities to trust, in place of the system's", groupTLS, false},
+		secured, func(s *Spec) field { return optional(&s.CACert, nil) },
+	},
+	{
+		Option{"cert", "FILE", "", "a PEM client certificate", groupTLS, false},
+		secured, func(s *Spec) field { return optional(&s.Cert, nil) },
+	},
+	{
+		Option{"cert-key", "FILE", "", "its key, if that is in another file", groupTLS, false},
+		secured, func(s *Spec) field { return optional(&s.CertKey, nil) },
+	},
+	{
+		Option{"insecure", "", "false", "do not check the server's certificate", groupTLS, false},
+		secured, func(s *Spec) field { return boolean(&s.Insecure) },
+	},
+
+	{
+		Option{"origin", "ORIGIN", "model", "what a miss in a store waits for: model, http(s)://HOST/PATH/{key} or postgres://HOST/DATABASE", groupOrigin, false},
+		cacheAside, func(s *Spec) field { return word(&s.Origin, checkOrigin) },
+	},
+	{
+		Option{"origin-query", "SQL", "", "what PostgreSQL runs for a load, with $1 for the key", groupOrigin, false},
+		postgresOrigin, func(s *Spec) field { return optional(&s.OriginQuery, nil) },
+	},
+	{
+		Option{"serve-origin", "HOST:PORT", "", "serve the model there, for an HTTP cache to load from, and count its loads", groupOrigin, false},
+		httpTarget, func(s *Spec) field { return optional(&s.ServeOrigin, origin.CheckAddress) },
 	},
 	{
 		Option{"origin-latency", "TIME", "50ms", "how long a load takes", groupOrigin, false},
-		cacheAside, func(s *Spec) field { return duration(&s.OriginLatency, 0, time.Hour) },
+		modelOrigin, func(s *Spec) field { return duration(&s.OriginLatency, 0, time.Hour) },
 	},
 	{
 		Option{"origin-latency-p99", "TIME", "0s", "makes loads log-normal, with --origin-latency as their median; 0s is off", groupOrigin, false},
-		cacheAside, func(s *Spec) field { return duration(&s.OriginLatencyP99, 0, time.Hour) },
+		modelOrigin, func(s *Spec) field { return duration(&s.OriginLatencyP99, 0, time.Hour) },
 	},
 	{
 		Option{"origin-concurrency", "N", "50", "loads that run at once, while the rest queue; 0 is unlimited", groupOrigin, false},
-		cacheAside, func(s *Spec) field { return whole(&s.OriginConcurrency, 0, 10_000_000) },
+		anyOrigin, func(s *Spec) field { return whole(&s.OriginConcurrency, 0, 10_000_000) },
 	},
 	{
 		Option{"origin-cancel", "", "false", "skip queued loads whose caller has given up", groupOrigin, false},
-		cacheAside, func(s *Spec) field { return boolean(&s.OriginCancel) },
+		anyOrigin, func(s *Spec) field { return boolean(&s.OriginCancel) },
+	},
+	{
+		Option{"origin-queue", "N", "10000", "loads that may wait for a real or served origin; more are refused", groupOrigin, false},
+		realOrigin | servedOrigin | goTarget, func(s *Spec) field { return whole(&s.OriginQueue, 0, 1_000_000) },
+	},
+	{
+		Option{"stale-while-revalidate", "TIME", "0s", "added to the served origin's Cache-Control; 0s is off", groupOrigin, false},
+		servedOrigin, func(s *Spec) field { return duration(&s.StaleWhileRevalidate, 0, maxTTL) },
+	},
+	{
+		Option{"stale-if-error", "TIME", "0s", "likewise; 0s is off", groupOrigin, false},
+		servedOrigin, func(s *Spec) field { return duration(&s.StaleIfError, 0, maxTTL) },
 	},
 
 	{
 		Option{"mitigations", "NAMES", "none", "jitter, singleflight and xfetch, joined by + or commas", groupMitigations, true},
-		cacheAside, func(s *Spec) field { return mitigationList{list{&s.Mitigations, checkMitigations}} },
+		cacheAside | servedOrigin, func(s *Spec) field { return mitigationList{list{&s.Mitigations, checkMitigations}} },
 	},
 	{
 		Option{"jitter-ratio", "X", "0.15", "jitter makes each TTL uniform in TTL × (1 ± X)", groupMitigations, false},
-		cacheAside, func(s *Spec) field {
+		cacheAside | servedOrigin, func(s *Spec) field {
 			return number(&s.JitterRatio, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 })
 		},
 	},
@@ -196,7 +294,7 @@ var options = []option{
 	},
 	{
 		Option{"slo", "TIME", "auto", "a second is healthy if 99% of it is answered in this time; auto is twice the " +
-			"origin's p99, and at least 100ms on the real clock", groupJudging, false},
+			"p99 of the model, or else of the misses before the event, and at least 100ms on the real clock", groupJudging, false},
 		anyTarget, func(s *Spec) field { return orAuto(duration(&s.SLO, time.Microsecond, 2*time.Hour)) },
 	},
 }
@@ -204,6 +302,18 @@ var options = []option{
 func checkPath(path string) error {
 	if path == "" {
 		return errors.New("must name a file, or be - for stdin")
+	}
+	return nil
+}
+
+func checkPattern(text string) error {
+	_, err := regexp.Compile(text)
+	return err
+}
+
+func checkHitValue(text string) error {
+	if text == "" {
+		return errors.New("must be the header's value on a hit, such as HIT")
 	}
 	return nil
 }

@@ -116,8 +116,8 @@ func TestRefusedWritesAreCountedAndWarnedOf(t *testing.T) {
 
 func TestARefusedWarmUpIsAnErrorAndLeavesNothing(t *testing.T) {
 	for want, c := range map[string]struct{ server, options string }{
-		"store is full": {"--maxmemory 3mb", "value-size=2000"},
-		"too large":     {"--proto-max-bulk-len 1mb", "keys=2 value-size=2000000"},
+		"store is full":      {"--maxmemory 3mb", "value-size=2000"},
+		"proto-max-bulk-len": {"--proto-max-bulk-len 1mb", "keys=2 value-size=2000000"},
 	} {
 		server := testenv.StartRedis(t, strings.Fields(c.server)...)
 		_, err := scenarios.Run(t.Context(), specOf(t, "steady connections=1 "+c.options+" target="+server.URL))

@@ -2,9 +2,9 @@ package scenarios
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/human"
@@ -12,22 +12,28 @@ import (
 	"github.com/cacheload/cacheload/internal/suggest"
 )
 
-// Resolve checks the spec, reads any log that it names, and returns a copy with
-// each Auto that applies worked out. Its errors are all bad usage, and it sends nothing.
+// Resolve checks the spec, reads the files that it names, and returns a copy with
+// each Auto worked out that can be before a run. Its errors are all bad usage, and
+// it sends nothing.
 func (s *Spec) Resolve() (Spec, error) {
 	r := *s
-	if err := cmp.Or(r.checkValues(), r.checkApplies()); err != nil {
+	r.inputs = cmp.Or(r.inputs, new(inputs))
+	if err := inOrder(r.checkValues, r.checkApplies); err != nil {
 		return r, err
 	}
 	r.deriveTimes()
 	r.deriveLimits()
-	if err := r.checkTogether(); err != nil {
-		return r, err
+	err := inOrder(r.checkTogether, r.checkOrigin, r.checkEventCommand, r.readBody, r.readTLS, r.fitKeys, r.checkHTTP, r.checkWarmUp, r.checkStoredBytes)
+	return r, err
+}
+
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
 	}
-	if err := r.fitKeys(); err != nil {
-		return r, err
-	}
-	return r, r.checkStoredBytes()
+	return nil
 }
 
 func (s *Spec) checkValues() error {
@@ -38,24 +44,9 @@ func (s *Spec) checkValues() error {
 		if bad, err := o.field(s).check(); err != nil {
 			return s.sources[o.Name].refuse(o.Name, bad, err)
 		}
-	}
-	return nil
-}
-
-// checkApplies refuses what the target would ignore. A file is spared when a
-// flag has swapped its target, since the file was right for its own.
-func (s *Spec) checkApplies() error {
-	kind, target := kindOf(s.Target), secret.Redact(s.Target)
-	for _, o := range options {
-		if o.targets&kind == 0 && s.Given(o.Name) && (s.sources[o.Name].layer == byFlag || !s.targetSwapped) {
-			return s.refuse(o.Name, "does not apply to --target %s; leave it out", target)
+		if s.has(o.needs) && strings.Contains(o.field(s).text(), secret.Mark) {
+			return s.refuse(o.Name, "a secret was removed from it when it was saved; give it again with --%s", o.Name)
 		}
-	}
-	switch {
-	case kind == nullTarget && s.Scenario != steady:
-		return fmt.Errorf("--scenario %s: --target null has no cache to stage it in; use steady, or another target", s.Scenario)
-	case kind == redisTarget && s.Clock == Virtual:
-		return s.refuse("clock", "cannot drive %s, which keeps real time; use --clock real, or --target memory", target)
 	}
 	return nil
 }
@@ -66,6 +57,9 @@ func (s *Spec) deriveTimes() {
 	window := (s.jitterWindow() + time.Second - 1).Truncate(time.Second)
 	if s.Scenario == syncExpiry {
 		eventAt = max(10*time.Second, window+time.Second)
+	}
+	if s.has(blackBox) && s.expires() { // the rest of the TTL is for the warm-up
+		eventAt = min(eventAt, (s.TTL / 2).Truncate(time.Second))
 	}
 	if s.EventAt == Auto && s.Scenario != steady {
 		s.EventAt = eventAt
@@ -80,14 +74,23 @@ func (s *Spec) deriveTimes() {
 
 // jitterWindow is how far jitter can move an expiry, either way.
 func (s *Spec) jitterWindow() time.Duration {
+	if !s.has(cacheAside | servedOrigin) {
+		return 0
+	}
 	return time.Duration(math.Round(float64(s.TTL) * s.JitterRatio))
 }
 
+// leastRealSLO keeps a stall of this machine from reading as an unhealthy target.
+const leastRealSLO = 100 * time.Millisecond
+
 func (s *Spec) deriveLimits() {
-	if s.SLO == Auto {
+	if s.Connections == Auto && s.has(remoteTarget) {
+		s.Connections = 50
+	}
+	if s.SLO == Auto && s.has(modelOrigin|nullTarget) {
 		s.SLO = max(2*max(s.OriginLatency, s.OriginLatencyP99), time.Microsecond)
 		if s.Clock == Real {
-			s.SLO = max(s.SLO, 100*time.Millisecond)
+			s.SLO = max(s.SLO, leastRealSLO)
 		}
 	}
 	if s.MaxInFlight == Auto {
@@ -105,35 +108,10 @@ func (s *Spec) checkTogether() error {
 	case s.Rate*s.Duration.Seconds() > maxRequests:
 		return s.refuse("rate", "makes %s requests in --duration %s, over the limit of %s; lower either",
 			human.Number(s.Rate*s.Duration.Seconds()), human.Flag(s.Duration), human.Number(maxRequests))
-	case s.OriginLatencyP99 > 0 && (s.OriginLatencyP99 < s.OriginLatency || s.OriginLatency == 0):
-		return s.refuse("origin-latency-p99", "must be at least the median, --origin-latency %s, which must be above 0", human.Flag(s.OriginLatency))
 	case s.Scenario == hotKey && s.HotShare == 0:
 		return s.refuse("hot-share", "must be above 0, or the hot-key scenario has no hot key")
 	case s.Seed+uint64(s.Repeat-1) < s.Seed:
 		return s.refuse("seed", "leaves no room for %d consecutive seeds; lower it", s.Repeat)
-	}
-	return nil
-}
-
-// entryOverhead is about what a store spends on an entry besides its value.
-const entryOverhead = 100
-
-// checkStoredBytes refuses a run that would fill memory before it says anything.
-func (s *Spec) checkStoredBytes() error {
-	if kindOf(s.Target) == nullTarget {
-		return nil
-	}
-	entries := float64(s.Keys)
-	if s.Scenario != syncExpiry { // otherwise only keys read within a TTL are held
-		entries = min(entries, s.Rate*(s.TTL+s.jitterWindow()).Seconds())
-	}
-	if s.CacheSize > 0 && kindOf(s.Target) == memoryTarget {
-		entries = min(entries, float64(s.CacheSize))
-	}
-	if bytes := entries * float64(s.ValueSize+entryOverhead); bytes > maxStoredBytes {
-		return s.refuse("keys", "the warm cache could hold %s entries of --value-size %d, or %s GiB, over the limit of %d GiB; "+
-			"lower --keys, --value-size or --ttl, or bound the memory store with --cache-size",
-			human.Number(entries), s.ValueSize, human.Number(bytes/(1<<30)), maxStoredBytes>>30)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/machine"
 	"github.com/cacheload/cacheload/internal/record"
+	"github.com/cacheload/cacheload/internal/warmup"
 	"github.com/cacheload/cacheload/internal/workload"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/target"
@@ -29,6 +30,9 @@ type Progress struct {
 	Seed                    uint64
 	Elapsed, Duration       time.Duration
 	Ended, Misses, Failures int64
+	// WarmingUp is set before time zero, when the counts are the warm-up's and
+	// Duration is an estimate.
+	WarmingUp bool
 }
 
 // Run is Runner.Run with package time, and no progress.
@@ -46,7 +50,7 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 	}
 	var runs []results.Run
 	for range s.Repeat {
-		run, err := r.runOnce(ctx, &s)
+		run, err := r.runOnce(ctx, s)
 		if err != nil {
 			return runs, err
 		}
@@ -63,46 +67,49 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 	return runs, nil
 }
 
-func (r Runner) runOnce(ctx context.Context, s *Spec) (results.Run, error) {
-	t, release, err := r.newTrial(s)
+func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
+	if now := time.Now(); s.Clock == Real && now == now.Round(0) { // only a bubble's time has no monotonic reading
+		s.Clock = inBubble
+	}
+	t, release, err := r.newTrial(&s)
 	if err != nil {
 		return results.Run{}, err
 	}
 	defer release()
-	t.stage, err = setStage(ctx, s, t.clock, t.workload)
-	if err != nil {
-		if ctx.Err() == nil {
-			return results.Run{}, err
-		}
-		t.stage = &stage{Target: null{}} // interrupted, so nothing will be sent
+	if err := t.set(ctx); err != nil && ctx.Err() == nil { // after an interrupt, nothing will be sent
+		t.strike(ctx)
+		return results.Run{}, err
 	}
-	stop := r.watch(s, t.recorder)
+	stop := t.watch(func() Progress {
+		c := t.recorder.Counts()
+		return Progress{Elapsed: c.Due, Duration: s.Duration, Ended: c.Ended, Misses: c.Misses, Failures: c.Failures}
+	})
 	t.send(ctx)
 	stop()
-	leftover := t.stage.strike(ctx)
-
-	run := t.measure()
-	if leftover != nil {
-		run.Warnings = append(run.Warnings, "After the run, "+leftover.Error()+".")
-	}
-	return run, nil
+	t.strike(ctx)
+	return t.measure(), nil
 }
 
 // A trial is one run in the making.
 type trial struct {
-	spec     *Spec
-	clock    clock.Clock
+	stage
 	schedule arrival.Schedule
-	workload *workload.Workload
-	stage    *stage
 	recorder *record.Recorder
 
 	started time.Time
 	cores   float64 // in use on average
 }
 
+// usualFor is how much of a run with no event shows what is usual.
+const usualFor = 5 * time.Second
+
 func (r Runner) newTrial(s *Spec) (t *trial, release func(), err error) {
-	t = &trial{spec: s, recorder: record.New(s.Duration, s.Timeout, s.SLO)}
+	t = &trial{stage: stage{spec: s, watch: r.watcher(s.Seed)}, recorder: record.New(s.Duration, s.Timeout, s.SLO)}
+	if s.SLO == Auto && s.Scenario == steady {
+		t.recorder.LearnSLO(usualFor, leastRealSLO)
+	} else if s.SLO == Auto {
+		t.recorder.LearnSLO(s.EventAt, leastRealSLO)
+	}
 	if s.Arrival == Poisson {
 		t.schedule, err = arrival.Poisson(s.Rate, s.Duration, s.Seed)
 	} else {
@@ -112,7 +119,7 @@ func (r Runner) newTrial(s *Spec) (t *trial, release func(), err error) {
 		return nil, nil, err
 	}
 	t.workload, err = workload.New(workload.Config{
-		Rate: s.Rate, Keys: s.Keys, Alpha: s.Alpha, HotShare: s.HotShare, Instances: s.Instances, Seed: s.Seed,
+		Rate: s.Rate, Keys: s.Keys, Alpha: s.Alpha, HotShare: s.HotShare, HotRank: s.hotRank(), Instances: s.Instances, Seed: s.Seed,
 	})
 	if err != nil {
 		return nil, nil, err
@@ -133,11 +140,12 @@ func (t *trial) send(ctx context.Context) {
 	if t.spec.Clock == Real {
 		runtime.GC() // of the warm-up's garbage, which would otherwise show as lag
 	}
+	warmup.Wait(ctx, t.zero)
 	draining := context.WithoutCancel(ctx) // an interrupt must not turn answers into errors
 	handle := func(a arrival.Arrival) {
 		var result target.Result
 		if !a.Dropped {
-			result = t.stage.Do(draining, target.Request{
+			result = t.Do(draining, target.Request{
 				Index: a.Index, Key: t.workload.Key(a.Index), Instance: t.workload.Instance(a.Index),
 				Due: a.Due, Deadline: a.Due + t.spec.Timeout,
 			})
@@ -146,29 +154,37 @@ func (t *trial) send(ctx context.Context) {
 	}
 	t.started = time.Now()
 	before := machine.CPUTime()
-	t.clock.Run(func() { arrival.Dispatch(ctx, t.clock, t.schedule, t.spec.MaxInFlight, handle) })
+	t.clock.Run(func() {
+		for _, start := range t.starts {
+			start()
+		}
+		arrival.Dispatch(ctx, t.clock, t.schedule, t.spec.MaxInFlight, handle)
+	})
 	t.cores = float64(machine.CPUTime()-before) / float64(max(time.Since(t.started), time.Millisecond))
 }
 
 const progressEvery = 250 * time.Millisecond
 
-// watch reports progress until it is stopped.
-func (r Runner) watch(s *Spec, recorder *record.Recorder) (stop func()) {
-	if r.Progress == nil {
-		return func() {}
-	}
-	done := make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		for tick := time.Tick(progressEvery); ; {
-			select {
-			case <-done:
-				return
-			case <-tick:
-				c := recorder.Counts()
-				r.Progress(Progress{s.Seed, c.Due, s.Duration, c.Ended, c.Misses, c.Failures})
-			}
+// watcher returns a function that reports progress until it is stopped.
+func (r Runner) watcher(seed uint64) func(func() Progress) (stop func()) {
+	return func(progress func() Progress) func() {
+		if r.Progress == nil {
+			return func() {}
 		}
-	})
-	return func() { close(done); watcher.Wait() }
+		done := make(chan struct{})
+		var watching sync.WaitGroup
+		watching.Go(func() {
+			for tick := time.Tick(progressEvery); ; {
+				select {
+				case <-done:
+					return
+				case <-tick:
+					p := progress()
+					p.Seed = seed
+					r.Progress(p)
+				}
+			}
+		})
+		return func() { close(done); watching.Wait() }
+	}
 }

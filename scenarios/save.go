@@ -30,7 +30,7 @@ func (s *Spec) Flags(except ...string) []string {
 			if o.Arg == "" {
 				args = append(args, "--"+o.Name+"="+value)
 			} else {
-				args = append(args, "--"+o.Name, secret.Redact(value))
+				args = append(args, "--"+o.Name, secret.Option(o.Name, value))
 			}
 		}
 	}
@@ -45,9 +45,9 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 	e.SetEscapeHTML(false)
 	err := e.Encode(s.Scenario)
 	for _, o := range options {
-		if err == nil && s.applies(o) {
+		if err == nil && s.applies(o) && (o.List || o.field(&s).text() != "") {
 			fmt.Fprintf(out, ",%q:", o.Name)
-			err = o.field(&s).encode(e)
+			err = o.field(&s).encode(e, func(value string) string { return secret.Option(o.Name, value) })
 		}
 	}
 	return bytes.ReplaceAll(append(out.Bytes(), '}'), []byte("\n"), nil), err

@@ -2,6 +2,7 @@
 package scenarios
 
 import (
+	"crypto/tls"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,6 +26,10 @@ type Spec struct {
 	Seed     uint64
 	Repeat   int
 
+	EventCommand string
+	WarmUp       string
+	WarmUpRate   float64
+
 	Rate        float64
 	Arrival     Arrival
 	Keys        uint64
@@ -32,22 +37,44 @@ type Spec struct {
 	KeysFrom    []string
 	LogFormat   string
 	HotShare    float64
+	HotKey      string
 	Timeout     time.Duration
 	MaxInFlight int // or Auto
 
 	Target       string
-	Connections  int
+	Connections  int // or Auto
 	TTL          time.Duration
 	ValueSize    int
 	CacheSize    int64
 	CacheLatency time.Duration
 	Instances    int
+	// NewCache is the code under test, when Target is "go". It is called once a run.
+	NewCache func(Loader) Cache
+
+	Headers      []string
+	Method       string
+	Body         string
+	HTTP2        bool
+	ExpectStatus []string
+	ErrorBody    string
+	HitHeader    string
+	HitValues    []string
+	Relabel      bool
+
+	CACert, Cert, CertKey string
+	Insecure              bool
 
 	Origin            string
 	OriginLatency     time.Duration
 	OriginLatencyP99  time.Duration
 	OriginConcurrency int
 	OriginCancel      bool
+	OriginQueue       int
+	OriginQuery       string
+
+	ServeOrigin          string
+	StaleWhileRevalidate time.Duration
+	StaleIfError         time.Duration
 
 	// Mitigations are all turned on. An element may join several with +.
 	Mitigations []string
@@ -60,11 +87,15 @@ type Spec struct {
 	// sources says where each option was last set. Copies of a spec share the
 	// map, so it is replaced and never changed.
 	sources map[string]source
-	// targetSwapped is set once a flag has changed the kind of target.
-	targetSwapped bool
-	// fits is shared on purpose: a log is read once for all of a spec's variants.
-	fits        *fitCache
+	// swapped is set once a flag has taken one of the run's parts away.
+	swapped bool
+	inputs  *inputs // shared on purpose
+
+	// What Resolve has read.
+	names       []string // a log's own keys, by rank
 	logWarnings []string
+	body        string
+	tls         *tls.Config
 }
 
 // Clock is the time that a run keeps.
@@ -74,6 +105,8 @@ type Clock string
 const (
 	Real    Clock = "real"
 	Virtual Clock = "virtual"
+	// inBubble is what Real is saved as, inside testing/synctest.
+	inBubble Clock = "synctest"
 )
 
 // Arrival is how requests are spaced.
@@ -102,9 +135,9 @@ const (
 
 // Set gives an option its value as a flag would. Only a list takes several values.
 func (s *Spec) Set(name string, values ...string) error {
-	before := kindOf(s.Target)
+	before := s.parts()
 	err := s.set(name, values, source{layer: byFlag})
-	s.targetSwapped = s.targetSwapped || kindOf(s.Target) != before
+	s.swapped = s.swapped || before&^s.parts() != 0
 	return err
 }
 
@@ -151,7 +184,7 @@ func (f source) name(option string) string {
 }
 
 func (f source) refuse(option, value string, why error) error {
-	return fmt.Errorf("%s %.120q: %w", f.name(option), secret.Redact(value), why)
+	return fmt.Errorf("%s %.120q: %w", f.name(option), secret.Option(option, value), why)
 }
 
 // refuse is the error for an option's present value.

@@ -2,94 +2,60 @@ package scenarios
 
 import (
 	"context"
-	"errors"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/origin"
-	"github.com/cacheload/cacheload/internal/store"
 	"github.com/cacheload/cacheload/internal/workload"
+	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/target"
 )
 
 // A stage is a warm target, with the scenario's event set up in it.
 type stage struct {
 	target.Target
-	// These are nil where the target has none.
-	app    *cacheaside.App
-	origin *origin.Model
-	redis  *store.Redis
+	spec     *Spec
+	clock    clock.Clock
+	workload *workload.Workload
+	watch    func(func() Progress) (stop func())
+
+	zero   time.Time // when the run must start, if it matters
+	starts []func()
+	ends   []func(context.Context)
+
+	// What it has to report once it is struck. Each is zero where it has none.
+	app          *cacheaside.App
+	origin       interface{ Stats() origin.Stats }
+	originUnused bool // so the target's loads, if any, go elsewhere
+	servers      []results.Server
+	inconclusive string
+	warnings     warnings
 }
 
-// setStage stops warming early if ctx is done. Strike the stage when done with it.
-func setStage(ctx context.Context, s *Spec, c clock.Clock, w *workload.Workload) (*stage, error) {
-	st := &stage{Target: null{}}
-	past := cacheaside.Past{
-		Workload: w, LoadTime: s.OriginLatency,
-		AllExpire: s.Scenario == syncExpiry, HotExpires: s.Scenario == hotKey, At: s.EventAt,
+// set stops warming early if ctx is done. Strike the stage even after an error.
+func (st *stage) set(ctx context.Context) error {
+	switch st.Target = (null{}); {
+	case st.spec.has(cacheAside):
+		return st.setCacheAside(ctx)
+	case st.spec.has(httpTarget):
+		return st.setHTTP(ctx)
+	case st.spec.has(goTarget):
+		return st.setGo(ctx)
 	}
-	switch kindOf(s.Target) {
-	case memoryTarget:
-		memory := store.NewMemory(c, s.CacheSize, s.ValueSize)
-		var cache store.Store = memory
-		if s.CacheLatency > 0 {
-			cache = store.Distant{Store: memory, Clock: c, RoundTrip: s.CacheLatency}
-		}
-		st.addApp(s, c, cache)
-		st.app.WarmMemory(ctx, memory, s.CacheSize, past)
-	case redisTarget:
-		var err error
-		st.redis, err = store.OpenRedis(ctx, c, store.RedisConfig{
-			URL: s.Target, Connections: s.Connections, ValueSize: s.ValueSize, Timeout: s.Timeout, End: s.Duration + s.Timeout,
-		})
-		if err != nil {
-			return nil, err
-		}
-		st.addApp(s, c, st.redis)
-		if err := st.redis.Warm(ctx, st.app.Entries(past)); err != nil {
-			return nil, errors.Join(err, st.strike(ctx))
-		}
-	}
-	return st, nil
+	return nil
 }
 
-func (st *stage) addApp(s *Spec, c clock.Clock, cache store.Store) {
-	st.origin = origin.NewModel(c, origin.Config{
-		Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency, Cancel: s.OriginCancel, Seed: s.Seed,
-	})
-	st.app = cacheaside.New(cacheaside.Config{
-		Clock: c, Store: cache, Origin: st.origin, TTL: s.TTL, Seed: s.Seed, Instances: s.Instances,
-		Mitigations: turnedOn(s.Mitigations), JitterRatio: s.JitterRatio, XFetchBeta: s.XFetchBeta,
-	})
-	st.Target = st.app
-	if s.Scenario == coldStart {
-		st.Target = withEvent{st.app, s.EventAt, sync.OnceFunc(cache.Lose)}
-	}
-}
+func (st *stage) atZero(start func()) { st.starts = append(st.starts, start) }
 
-// strike removes what the run wrote outside the process, even after an interrupt.
-func (st *stage) strike(ctx context.Context) error {
-	if st.redis == nil {
-		return nil
-	}
-	return st.redis.Close(context.WithoutCancel(ctx))
-}
+func (st *stage) atEnd(end func(context.Context)) { st.ends = append(st.ends, end) }
 
-// withEvent makes an event happen before any request due at or after its time.
-// A timer of its own would race with those requests.
-type withEvent struct {
-	target.Target
-	at   time.Duration
-	once func()
-}
-
-func (t withEvent) Do(ctx context.Context, req target.Request) target.Result {
-	if req.Due >= t.at {
-		t.once()
+// strike undoes what was set up, the last first, even after an interrupt.
+func (st *stage) strike(ctx context.Context) {
+	for _, end := range slices.Backward(st.ends) {
+		end(context.WithoutCancel(ctx))
 	}
-	return t.Target.Do(ctx, req)
 }
 
 // null answers at once, so that a run measures the generator alone.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cacheload/cacheload/internal/httpcache"
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/target"
@@ -64,6 +65,32 @@ func runWarnings(s *Spec, run *results.Run, watched int) []string {
 	return w
 }
 
+// targetWarnings are about a cache that cacheload sees only from outside.
+func targetWarnings(s *Spec, run *results.Run) []string {
+	var w warnings
+	count := func(o target.Outcome) int64 { return run.Histograms.Outcomes[o].Count() }
+	w.when(run.Inconclusive != "", "Inconclusive: %s, so the run may not show what it was meant to.", run.Inconclusive)
+	w.when(s.has(httpTarget) && count(target.Unknown) > 0 && s.HitHeader != httpcache.NoHitHeader,
+		"%s did not say whether they hit, and count as unknown. Have the cache send its header with every status, or name it with --hit-header.",
+		human.Plural(count(target.Unknown), "answer"))
+	w.when(s.has(blackBox) && s.WarmUp != warmNone && count(target.Miss) > 0 && count(target.Hit)+count(target.Stale) == 0,
+		"The target was warmed, but never hit. Check that its answers may be cached (Cache-Control, cookies, the method), and any --hit-value.")
+	advice := "Check that --ttl is the cache's own TTL, and that the entries were not cached before the run: {gen} in the URL makes them new. " +
+		"A cache that refreshes in the background also looks like this."
+	switch {
+	case s.has(goTarget) && s.Scenario == coldStart:
+		advice = "Check that Empty drops every entry."
+	case s.has(goTarget):
+		advice = "Check that the option ttl is the cache's own TTL."
+	case s.EventCommand != "":
+		advice = "Check that --event-command empties this cache."
+	case s.Scenario == coldStart:
+		advice = "Check that {gen} is in a part of the request that the cache's key includes."
+	}
+	w.when(run.EventUnseen, "No rise in misses followed the event. %s", advice)
+	return w
+}
+
 func limitAdvice(s *Spec, run *results.Run, limit results.Limit) string {
 	switch limit {
 	case results.LimitLag:
@@ -73,7 +100,7 @@ func limitAdvice(s *Spec, run *results.Run, limit results.Limit) string {
 	case results.LimitCPU:
 		return "cacheload used all of its CPU. Lower --rate, or give it more cores."
 	case results.LimitDescriptors:
-		return "cacheload ran out of file descriptors. Raise ulimit -n, or lower --connections."
+		return "cacheload ran out of file descriptors. Raise ulimit -n, or set a lower --connections."
 	}
-	return "cacheload ran out of local ports. Lower --connections, or widen the system's range of ports."
+	return "cacheload ran out of local ports. Set a lower --connections, or widen the system's range of ports."
 }

@@ -55,6 +55,11 @@ func (c console) run(ctx context.Context, label string, s scenarios.Spec) ([]res
 	r := scenarios.Runner{OSTimer: true}
 	if isTerminal(c.stderr) {
 		r.Progress = func(p scenarios.Progress) {
+			if p.WarmingUp {
+				c.status(fmt.Sprintf("Warming up, %.0f of about %.0f s: %s done, %s failed (%s, seed %d)", p.Elapsed.Seconds(), p.Duration.Seconds(),
+					human.Count(p.Ended), human.Count(p.Failures), label, p.Seed))
+				return
+			}
 			c.status(fmt.Sprintf("%.0f of %.0f s: %s done, %s missed, %s failed (%s, seed %d)", p.Elapsed.Seconds(), p.Duration.Seconds(),
 				human.Count(p.Ended), human.Count(p.Misses), human.Count(p.Failures), label, p.Seed))
 		}

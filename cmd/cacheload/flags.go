@@ -49,6 +49,8 @@ func (l commandLine) choice(name string, names []string) (string, error) {
 	return value, nil
 }
 
+var shorthands = map[string]string{"header": "H"}
+
 // parse reads the arguments. After printing the help, it returns an exit of 0.
 func (u *usage) parse(c console, args []string) (commandLine, error) {
 	line := commandLine{usage: u, given: map[string][]string{}}
@@ -57,7 +59,7 @@ func (u *usage) parse(c console, args []string) (commandLine, error) {
 	var names []string
 	for _, o := range u.flags {
 		names = append(names, o.Name)
-		set.Func(o.Name, "", func(value string) error {
+		set.FuncP(o.Name, shorthands[o.Name], "", func(value string) error {
 			line.given[o.Name] = append(line.given[o.Name], value)
 			return nil
 		})
@@ -81,6 +83,8 @@ func (u *usage) parse(c console, args []string) (commandLine, error) {
 		return line, exit{exitPassed, err}
 	case err != nil:
 		return line, fmt.Errorf("%w; see cacheload %s --help", err, u.name)
+	case u.operands == "" && len(line.operands) > 0 && (line.has("header") || line.has("body")): // it may be a token
+		return line, fmt.Errorf("%s: unexpected argument; put a value with spaces in quotes, as in -H 'Name: value'", u.name)
 	case u.operands == "" && len(line.operands) > 0:
 		return line, u.stray(line.operands[0])
 	}
@@ -98,7 +102,7 @@ func (u *usage) stray(arg string) error {
 }
 
 func (u *usage) help() string {
-	const column = 29
+	const column = 32
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\nUsage: %s\n\nExamples:\n%s\n", report.Hanging("", u.about),
 		strings.TrimSpace("cacheload "+u.name+" [flags] "+u.operands), strings.TrimPrefix(u.examples, "\n"))
@@ -117,7 +121,7 @@ func (u *usage) help() string {
 		} else if o.Default != "" && o.Arg != "" {
 			help = strings.Replace(help, o.Default+" is ", "the default, "+o.Default+", is ", 1)
 		}
-		b.WriteString(report.Hanging(fmt.Sprintf("%-*s", column, "  --"+o.Name+" "+o.Arg), help))
+		b.WriteString(report.Hanging(fmt.Sprintf("%-*s", column, "  --"+o.Name+" "+o.Arg+" "), help))
 	}
 	return b.String()
 }

@@ -49,6 +49,7 @@ var commands = []command{
 	{"gate", "check saved results against thresholds and a baseline", gateCommand},
 	{"report", "render saved results as HTML, Markdown and more", reportCommand},
 	{"fit", "estimate alpha and the number of keys from a log", fitCommand},
+	{"origin", "serve the origin model over HTTP, for a cache to load from", originCommand},
 	{"scenarios", "list the built-in scenarios, or print one to copy and edit", scenariosCommand},
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cacheload/cacheload/internal/fault"
 	"github.com/cacheload/cacheload/internal/outfile"
 	"github.com/cacheload/cacheload/internal/report"
 	"github.com/cacheload/cacheload/results"
@@ -111,6 +112,8 @@ func (o output) finish(ctx context.Context, f *results.File, err error) error {
 	switch status := f.Status(); {
 	case ctx.Err() != nil:
 		return exit{exitInterrupted, err}
+	case fault.IsUsage(err) && len(f.Runs) == 0:
+		return err
 	case status == results.Failed:
 		return exit{exitFailed, err}
 	case status == results.Inconclusive || err != nil:

@@ -14,6 +14,7 @@ var runUsage = usage{
   cacheload run --scenario cold-start --rate 2000
   cacheload run --scenario hot-key --mitigations singleflight --clock virtual
   cacheload run --scenario cold-start --target redis://127.0.0.1:6379
+  cacheload run --scenario cold-start --target 'http://127.0.0.1/{key}?v={gen}'
   cacheload run --keys-from access.log --threshold 'miss.p99<800ms' --out r.json`,
 	flags: slices.Concat(specFlags(), outputFlags()),
 }

@@ -19,7 +19,7 @@ func specFlags() []scenarios.Option {
 
 // experimentFlags are specFlags for a command that simulates when it can.
 func experimentFlags() []scenarios.Option {
-	return reworded(specFlags(), "clock", "", "real or virtual; by default virtual with the memory target, and otherwise real")
+	return reworded(specFlags(), "clock", "", "real or virtual; by default virtual with the memory target and the model, and otherwise real")
 }
 
 func reworded(flags []scenarios.Option, name, byDefault, help string) []scenarios.Option {
@@ -34,7 +34,7 @@ func (l commandLine) prepare(c console) (scenarios.Spec, output, error) {
 	if err != nil {
 		return s, output{}, err
 	}
-	out, err := l.output(c, append([]string{l.value("scenario")}, s.KeysFrom...)...)
+	out, err := l.output(c, append([]string{l.value("scenario"), strings.TrimPrefix(s.Body, "@")}, s.KeysFrom...)...)
 	return s, out, err
 }
 
@@ -64,11 +64,7 @@ func (l commandLine) repeatedBy(specFlags []string, own ...string) string {
 	words := append([]string{"cacheload", l.usage.name}, specFlags...)
 	for _, name := range own {
 		for _, text := range l.given[name] {
-			values := strings.Split(text, ",")
-			for i := range values {
-				values[i] = secret.Redact(values[i])
-			}
-			words = append(words, "--"+name, strings.Join(values, ","))
+			words = append(words, "--"+name, secret.Varied(text))
 		}
 	}
 	for i, word := range words {

@@ -17,8 +17,8 @@ import (
 
 // Origin is where a miss goes.
 type Origin interface {
-	// Load reports whether the request's key came by its deadline.
-	Load(target.Request) bool
+	// Load waits for the request's key, until its deadline.
+	Load(context.Context, target.Request) error
 }
 
 // Config describes an App.
@@ -120,8 +120,8 @@ func (a *App) Do(ctx context.Context, req target.Request) target.Result {
 // does not fail the request, which has its answer.
 func (a *App) load(ctx context.Context, req target.Request, _ store.Reply) target.Result {
 	start := a.Clock.Now()
-	if !a.Origin.Load(req) {
-		return target.Result{Outcome: target.Timeout}
+	if err := a.Origin.Load(ctx, req); err != nil {
+		return fault.Result(err)
 	}
 	now := a.Clock.Now()
 	ttl := a.lifetime(a.lifetimes.Float(uint64(req.Index)))

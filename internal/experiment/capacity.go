@@ -37,13 +37,14 @@ func NewSearch(s scenarios.Spec, maxRate float64) (*Search, error) {
 	}
 	if maxRate == 0 {
 		if !isEmbedded(&s) && s.Target != "null" {
-			return nil, errors.New("--max-rate is required with a real target, since the search raises the rate until something " +
+			return nil, errors.New("--max-rate is required with a real server, since the search raises the rate until something " +
 				"breaks; give the most that the server may be sent")
 		}
 		maxRate = 10 * s.Rate
 	}
 	search := &Search{scenario: s, steady: s, start: min(s.Rate, maxRate), maxRate: maxRate}
 	search.steady.Scenario, search.steady.Duration, search.steady.EventAt = "steady", resolved.Duration, scenarios.Auto
+	search.steady.EventCommand = ""
 	s.Rate = maxRate
 	if _, err := s.Resolve(); err != nil {
 		return nil, fmt.Errorf("at --max-rate %g: %w", maxRate, err)
@@ -129,6 +130,8 @@ func (p prober) probe(ctx context.Context, spec scenarios.Spec, rate float64) (h
 		switch limits := r.Generator.Limits; {
 		case !r.Complete:
 			err = context.Canceled
+		case r.Inconclusive != "":
+			err = fmt.Errorf("the search stopped at %s: %s", probe.Label, r.Inconclusive)
 		case len(limits) > 0 && (!ok || !slices.Equal(limits, []results.Limit{results.LimitLag})): // lag cannot make a probe hold
 			err = fmt.Errorf("the search stopped at %s: %w", probe.Label, errLimited)
 		case !ok:

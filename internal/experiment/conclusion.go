@@ -19,9 +19,26 @@ const margin = 0.10
 type criterion struct{ metric, words string }
 
 // Failures come first: a variant with more of them is never as good.
+var failures = criterion{"failed.ratio", "failures"}
+
+// costsOf returns what else to judge by: only what every run could observe.
+func costsOf(runs []results.Run) []criterion {
+	switch {
+	case slices.Max(append(results.Samples(runs, "unknown.ratio"), 0)) >= 0.01:
+		if len(results.Samples(runs, "origin.loads")) < len(runs) {
+			return []criterion{{"all.p99", "all.p99"}}
+		}
+		return []criterion{loads, peak, {"all.p99", "all.p99"}}
+	case len(results.Samples(runs, "origin.loads")) < len(runs):
+		return []criterion{{"miss.count", "misses"}, missP99}
+	}
+	return []criterion{loads, peak, missP99}
+}
+
 var (
-	failures = criterion{"failed.ratio", "failures"}
-	costs    = []criterion{{"origin.loads", "origin loads"}, {"origin.peak_rate", "the peak origin rate"}, {"miss.p99", "miss.p99"}}
+	loads   = criterion{"origin.loads", "origin loads"}
+	peak    = criterion{"origin.peak_rate", "the peak origin rate"}
+	missP99 = criterion{"miss.p99", "miss.p99"}
 )
 
 // A row is the repeats of one variant.
@@ -42,7 +59,7 @@ func (r row) show(c criterion) string { return metric.Named(c.metric).Format(r.m
 func (r row) size() int { return size(saved.Read(r[0].Spec).Text("mitigations")) }
 
 // gains returns where r is better than first by the margin, and by more than noise.
-func (r row) gains(first row) (gains []criterion) {
+func (r row) gains(first row, costs []criterion) (gains []criterion) {
 	for _, c := range append([]criterion{failures}, costs...) {
 		is, was := r.median(c), first.median(c)
 		if is < was && is <= was*(1-margin) && !change.Noise(results.Samples(first, c.metric), results.Samples(r, c.metric)) {
@@ -58,17 +75,24 @@ func conclude(variants [][]results.Run) *results.Comparison {
 		rows[i] = v
 	}
 	first, c := rows[0], &results.Comparison{Best: []string{}}
+	costs := costsOf(slices.Concat(variants...))
 	safest := nearBest(rows, 0, failures)
 	best := smallest(nearBest(safest, margin, costs...))
 	var sentences []string
 	switch {
-	case !slices.ContainsFunc(rows, func(r row) bool { return r.median(failures) <= first.median(failures) && len(r.gains(first)) > 0 }):
-		sentences = []string{fmt.Sprintf("Nothing beats the first row, %s, by 10%% on failures, origin loads, peak rate or miss.p99.", first[0].Label)}
+	case !slices.ContainsFunc(rows, func(r row) bool {
+		return r.median(failures) <= first.median(failures) && len(r.gains(first, costs)) > 0
+	}):
+		words := []string{failures.words}
+		for _, c := range costs {
+			words = append(words, c.words)
+		}
+		sentences = []string{fmt.Sprintf("Nothing beats the first row, %s, by 10%% on %s.", first[0].Label, human.List(words, "or"))}
 		best = []row{first}
 	case len(best) == 0:
-		sentences, best = []string{tradeOff(safest)}, safest
+		sentences, best = []string{tradeOff(safest, costs)}, safest
 	default:
-		sentences, c.Best = recommend(best, first), labels(best)
+		sentences, c.Best = recommend(best, first, costs), labels(best)
 		// A few loads either way can move a row across the margin.
 		if near := slices.DeleteFunc(nearBest(safest, 0.25, costs...), func(r row) bool {
 			return r.size() > best[0].size() || slices.Contains(c.Best, r[0].Label)
@@ -108,13 +132,13 @@ func labels(rows []row) (list []string) {
 	return list
 }
 
-func recommend(best []row, first row) []string {
+func recommend(best []row, first row, costs []criterion) []string {
 	sentences := []string{fmt.Sprintf("The smallest set that is as good as the best is %s.", best[0][0].Label)}
 	if len(best) > 1 {
 		sentences[0] = fmt.Sprintf("The smallest sets that are as good as the best tie: %s.", human.List(labels(best), "and"))
 	}
 	var cuts []string
-	for _, c := range best[0].gains(first) {
+	for _, c := range best[0].gains(first, costs) {
 		cuts = append(cuts, fmt.Sprintf("%s from %s to %s", c.words, first.show(c), best[0].show(c)))
 	}
 	if len(cuts) > 0 {
@@ -123,7 +147,7 @@ func recommend(best []row, first row) []string {
 	return sentences
 }
 
-func tradeOff(rows []row) string {
+func tradeOff(rows []row, costs []criterion) string {
 	var parts []string
 	for _, c := range costs {
 		winners := smallest(nearBest(rows, margin, c))
@@ -138,6 +162,9 @@ func caveats(variants [][]results.Run) (sentences []string) {
 	}
 	if slices.ContainsFunc(slices.Concat(variants...), func(r results.Run) bool { return len(r.Generator.Limits) > 0 }) {
 		sentences = append(sentences, "Some runs were generator-limited, so this may describe the machine more than the variants.")
+	}
+	if slices.ContainsFunc(slices.Concat(variants...), func(r results.Run) bool { return r.Inconclusive != "" }) {
+		sentences = append(sentences, "Some runs were inconclusive, so do not rely on this.")
 	}
 	return sentences
 }

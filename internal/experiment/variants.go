@@ -90,7 +90,7 @@ func (p Plan) combinations() ([][]setting, error) {
 			return nil, errTooMany
 		}
 		if problem != "" {
-			return nil, fmt.Errorf("--vary %q: %s", secret.Redact(text), problem)
+			return nil, fmt.Errorf("--vary %q: %s", secret.Varied(text), problem)
 		}
 		var longer [][]setting
 		for _, settings := range combinations {
@@ -125,7 +125,7 @@ func (p Plan) variant(settings []setting, bases map[string]scenarios.Spec) (v Va
 		if s.name == "mitigations" {
 			words = append(words, v.Spec.Label())
 		} else {
-			words = append(words, s.name+"="+secret.Redact(s.value))
+			words = append(words, s.name+"="+secret.Option(s.name, s.value))
 		}
 	}
 	v.Label = strings.Join(words, " ")
@@ -185,4 +185,4 @@ func finish(variants []Variant) (err error) {
 	return nil
 }
 
-func isEmbedded(s *scenarios.Spec) bool { return s.Target == "memory" }
+func isEmbedded(s *scenarios.Spec) bool { return s.Target == "memory" && s.Origin == "model" }

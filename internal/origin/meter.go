@@ -1,10 +1,6 @@
 package origin
 
-import (
-	"time"
-
-	"github.com/cacheload/cacheload/internal/agenda"
-)
+import "time"
 
 // Stats counts the loads asked of an origin since time zero.
 type Stats struct {
@@ -13,39 +9,37 @@ type Stats struct {
 	Wasted       int64   // not finished when their caller left
 	PeakInFlight int64   // most running and queued at once
 	PerSecond    []int64 // loads, by the second in which they were asked for
+	// Refused found a Pool's queue full. Unstarted, which includes them, never ran.
+	Refused, Unstarted int64
 }
 
 type meter struct {
 	Stats
-	leaving  agenda.Queue[uint64] // the key of each load under way
+	inFlight int64
 	underWay map[uint64]int
 }
 
-// add counts a load. Calls come in the order of their asked times.
-func (m *meter) add(key uint64, asked, leaves time.Duration, answered bool) {
+// enter counts a load that is asked for.
+func (m *meter) enter(key uint64, at time.Duration) {
 	if m.underWay == nil {
 		m.underWay = map[uint64]int{}
 	}
-	for m.leaving.DueBy(asked) {
-		_, done := m.leaving.Pop()
-		if m.underWay[done]--; m.underWay[done] == 0 {
-			delete(m.underWay, done)
-		}
-	}
-	m.leaving.Push(leaves, key)
-	m.underWay[key]++
-
 	m.Loads++
-	if m.underWay[key] > 1 {
+	if m.underWay[key]++; m.underWay[key] > 1 {
 		m.Duplicates++
 	}
-	if !answered {
-		m.Wasted++
-	}
-	m.PeakInFlight = max(m.PeakInFlight, int64(m.leaving.Len()))
-	second := int(asked / time.Second)
+	m.inFlight++
+	m.PeakInFlight = max(m.PeakInFlight, m.inFlight)
+	second := int(at / time.Second)
 	for len(m.PerSecond) <= second {
 		m.PerSecond = append(m.PerSecond, 0)
 	}
 	m.PerSecond[second]++
+}
+
+func (m *meter) leave(key uint64) {
+	m.inFlight--
+	if m.underWay[key]--; m.underWay[key] == 0 {
+		delete(m.underWay, key)
+	}
 }

@@ -2,6 +2,7 @@
 package origin
 
 import (
+	"context"
 	"math"
 	"sync"
 	"time"
@@ -12,12 +13,13 @@ import (
 	"github.com/cacheload/cacheload/target"
 )
 
-// Config describes a Model.
+// Config describes a Model or a Pool.
 type Config struct {
 	Latency     time.Duration // of one load; the median, if P99 is set
 	P99         time.Duration // makes the latency log-normal; 0 keeps it exact
 	Concurrency int           // loads that run at once; 0 is unlimited
 	Cancel      bool          // skip a load whose caller leaves before it starts
+	Queue       int           // loads that may wait in a Pool
 	Seed        uint64
 }
 
@@ -25,14 +27,14 @@ type Config struct {
 // first-served queue. In such a queue a load's start and finish are known when
 // it is asked for, so the model is arithmetic, and a backlog costs no tasks.
 type Model struct {
-	config Config
-	clock  clock.Clock
-	draws  draw.Stream
-	sigma  float64
+	config  Config
+	clock   clock.Clock
+	sampler sampler
 
-	mu    sync.Mutex
-	busy  agenda.Queue[struct{}] // when each worker is next free
-	meter meter
+	mu      sync.Mutex
+	busy    agenda.Queue[struct{}] // when each worker is next free
+	leaving agenda.Queue[uint64]   // when each load under way ends, by key
+	meter   meter
 }
 
 const (
@@ -43,7 +45,7 @@ const (
 
 // NewModel returns an idle origin.
 func NewModel(c clock.Clock, config Config) *Model {
-	return &Model{config: config, clock: c, draws: draw.New(config.Seed, draw.OriginLatency), sigma: config.sigma()}
+	return &Model{config: config, clock: c, sampler: config.sampler()}
 }
 
 func (c Config) sigma() float64 {
@@ -62,18 +64,26 @@ func (c Config) MaxRate() float64 {
 	return float64(c.Concurrency) / mean
 }
 
-// Load waits for the request's key, and reports whether it came by the deadline.
-// A load that is given up on still takes its turn and its time.
-func (m *Model) Load(req target.Request) bool {
-	work := m.latency(req.Index)
+// Load waits for the request's key, until its deadline. A load that is given up
+// on still takes its turn and its time.
+func (m *Model) Load(_ context.Context, req target.Request) (err error) {
+	work := m.sampler.latency(req.Index)
 	m.mu.Lock()
 	now := m.clock.Now()
+	for m.leaving.DueBy(now) {
+		_, key := m.leaving.Pop()
+		m.meter.leave(key)
+	}
 	finish, skipped := m.enqueue(now, work, req.Deadline)
-	answered := !skipped && finish <= req.Deadline
-	m.meter.add(req.Key, now, finish, answered)
+	m.meter.enter(req.Key, now)
+	m.leaving.Push(finish, req.Key)
+	if skipped || finish > req.Deadline {
+		m.meter.Wasted++
+		err = context.DeadlineExceeded
+	}
 	m.mu.Unlock()
 	m.clock.SleepUntil(min(finish, req.Deadline))
-	return answered
+	return err
 }
 
 // enqueue returns when a load leaves the origin.
@@ -96,12 +106,23 @@ func (m *Model) enqueue(now, work, deadline time.Duration) (finish time.Duration
 	return finish, false
 }
 
-func (m *Model) latency(index int64) time.Duration {
-	if m.sigma == 0 {
-		return m.config.Latency
+// A sampler draws the time of each load.
+type sampler struct {
+	median time.Duration
+	sigma  float64
+	draws  draw.Stream
+}
+
+func (c Config) sampler() sampler {
+	return sampler{c.Latency, c.sigma(), draw.New(c.Seed, draw.OriginLatency)}
+}
+
+func (s sampler) latency(index int64) time.Duration {
+	if s.sigma == 0 {
+		return s.median
 	}
-	normal := math.Sqrt2 * math.Erfinv(2*m.draws.Float(uint64(index))-1)
-	return time.Duration(min(float64(m.config.Latency)*math.Exp(m.sigma*normal), float64(never)))
+	normal := math.Sqrt2 * math.Erfinv(2*s.draws.Float(uint64(index))-1)
+	return time.Duration(min(float64(s.median)*math.Exp(s.sigma*normal), float64(never)))
 }
 
 // Stats returns what has been asked of the origin. Call it when the run is over.

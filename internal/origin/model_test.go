@@ -1,6 +1,7 @@
 package origin_test
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"testing"
@@ -21,7 +22,7 @@ func load(config origin.Config, requests []target.Request) ([]time.Duration, ori
 		for i, req := range requests {
 			c.SleepUntil(req.Due)
 			c.Go(func() {
-				if ends[i] = -1; m.Load(req) {
+				if ends[i] = -1; m.Load(context.Background(), req) == nil {
 					ends[i] = c.Now()
 				}
 			})

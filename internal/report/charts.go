@@ -170,6 +170,10 @@ func (d drawn) timelines() []chart.Chart {
 	if d[0].has("origin.loads") {
 		charts = append(charts, d.originChart())
 	}
+	if slices.ContainsFunc(d, run.blind) {
+		all, _ := d.timeline(allP99, "miss", "p99 of all requests", "The target did not say which of its answers were hits.")
+		return append(charts, all.Chart())
+	}
 	charts = append(charts, d.missRatioChart())
 	if len(d) > 1 && d.anyHas("failed.count") {
 		p, _ := d.timeline(failedRatio, "failed", "Failed requests", "The share that timed out, met an error, or could not be sent.")
@@ -190,7 +194,7 @@ func (d drawn) spectrum(o target.Outcome, title, caption string) chart.Chart {
 	p := chart.Plot{Title: title, Caption: caption, X: chart.Decades(nines), XLabel: label, Reading: func(_, to float64) string { return label(to) }}
 	d.overlay(&p, allP99.metric, o.String(), func(r run) (float64, []float64) {
 		var failures int64
-		if o == target.Miss {
+		if o != target.Hit {
 			failures = r.Histograms.Outcomes.Failures()
 		}
 		values := make([]float64, nines*stepsPerNine)
@@ -203,6 +207,9 @@ func (d drawn) spectrum(o target.Outcome, title, caption string) chart.Chart {
 }
 
 func (d drawn) spectra() []chart.Chart {
+	if slices.ContainsFunc(d, run.blind) {
+		return []chart.Chart{d.spectrum(target.Unknown, "Answers", "Every answer of unknown source. Failures rank last, in a band of their own.")}
+	}
 	return []chart.Chart{
 		d.spectrum(target.Miss, "Misses", "Every miss of the run, from the fastest to the slowest. Failures rank last, in a band of their own."),
 		d.spectrum(target.Hit, "Hits", d.hitCaption("Every hit of the run, from the fastest to the slowest.")),

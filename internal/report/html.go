@@ -43,7 +43,7 @@ type webPage struct {
 	Summary                      *table // of variants, probes or repeats
 	DrawnNote                    string
 	Outcomes, Timelines, Spectra []chart.Chart
-	Detail                       *table
+	Detail, Servers              *table
 	Facts                        []fact
 	Command, Made                string
 }
@@ -98,7 +98,7 @@ func (p *webPage) addTables(f *results.File) {
 	default:
 		r := worst(f.Runs)
 		p.Tiles, p.Detail, p.Facts = r.tiles(), new(r.outcomes()), append(r.setup(), r.figures()...)
-		if len(f.Runs) > 1 {
+		if p.Servers = r.servers(); len(f.Runs) > 1 {
 			p.Summary, p.Notes = new(repeatsTable(f.Runs)), []string{worstNote(f.Runs)}
 		}
 	}
@@ -112,7 +112,7 @@ func (r run) tiles() (tiles []tile) {
 		{"failed.count", "requests failed"},
 		{"recovery", "to recover"},
 	} {
-		if r.has(t.metric) {
+		if r.has(t.metric) && (t.metric != "hit.ratio" || !r.blind()) {
 			bad := r.Metric(t.metric).Failed() || t.metric == "failed.count" && r.number(t.metric) > 0
 			if t.metric == "miss.p99" && bad {
 				t.name += ": over 1% got no answer"

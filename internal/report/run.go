@@ -42,6 +42,9 @@ func (r run) has(name string) bool {
 
 func (r run) show(name string) string { return show(name, r.Metric(name)) }
 
+// blind reports whether most answers did not say where they came from.
+func (r run) blind() bool { return r.number("unknown.ratio") > 0.5 }
+
 const noValue = "-"
 
 func show(name string, v results.Value) string {

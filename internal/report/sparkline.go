@@ -27,7 +27,10 @@ func (r run) sparklines() []string {
 	wide := min(max(sparkWidth/n, 1), 4)
 	length := ((n-1)/perColumn + 1) * wide
 
-	measures := []measure{missRatio}
+	var measures []measure
+	if !r.blind() {
+		measures = append(measures, missRatio)
+	}
 	if r.has("origin.loads") {
 		measures = append(measures, originLoad)
 	}

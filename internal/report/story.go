@@ -20,11 +20,21 @@ var events = map[string]string{
 func (r run) story() string {
 	var parts []string
 	at, hasEvent := r.spec.Event()
-	if event := events[r.spec.Text("scenario")]; hasEvent && r.has("recovery") {
-		parts = append(parts, fmt.Sprintf("%s at %s", cmp.Or(event, "the event came"), seconds(at)), r.originStory(at), r.recoveryStory())
-	} else if r.number("all.count") > 0 {
-		parts = append(parts, fmt.Sprintf("%s of %s hit", r.show("hit.ratio"), human.Plural(int64(r.number("all.count")), "request")),
-			r.originStory(0), r.healthStory())
+	event, requests := cmp.Or(events[r.spec.Text("scenario")], "the event came"), human.Plural(int64(r.number("all.count")), "request")
+	if r.spec.Text("event-command") != "" {
+		event = "the event command ran"
+	}
+	switch staged := hasEvent && r.has("recovery"); {
+	case r.Inconclusive != "":
+		parts = append(parts, "inconclusive: "+r.Inconclusive)
+	case staged && r.EventUnseen:
+		parts = append(parts, "no rise in misses followed the event at "+seconds(at)+", so see the warning", r.healthStory())
+	case staged:
+		parts = append(parts, fmt.Sprintf("%s at %s", event, seconds(at)), r.originStory(at), r.recoveryStory())
+	case r.blind():
+		parts = append(parts, requests+" were sent, with hits and misses unknown", r.originStory(0), r.healthStory())
+	case r.number("all.count") > 0:
+		parts = append(parts, fmt.Sprintf("%s of %s hit", r.show("hit.ratio"), requests), r.originStory(0), r.healthStory())
 	}
 	if r.number("failed.count") > 0 {
 		parts = append(parts, fmt.Sprintf("%s (%s) failed", human.Plural(int64(r.number("failed.count")), "request"), r.show("failed.ratio")))
@@ -53,7 +63,10 @@ func seconds(d time.Duration) string { return fmt.Sprintf("%g s", d.Seconds()) }
 // originStory sets the peak against the mean before the event, if it came after.
 func (r run) originStory(event time.Duration) string {
 	if !r.has("origin.peak_rate") {
-		return ""
+		if r.blind() || r.number("miss.count") == 0 {
+			return ""
+		}
+		return "the miss ratio peaked at " + missRatio.metric.Format(highest(missRatio.over(r)))
 	}
 	intervals, width := r.Timeline.Intervals, max(r.Timeline.Seconds, 1)
 	before := intervals[:min(int(event/time.Second)/width, len(intervals))]

@@ -62,6 +62,9 @@ func (r run) outcomes() table {
 	if failures > 0 {
 		series(" answered", metric.MissAnswered, "", r.number("miss.count"))
 	}
+	if r.number("unknown.count") > 0 {
+		t.Rows = append(t.Rows, append([]string{"unknown", r.show("unknown.count"), r.show("unknown.ratio")}, timesOf(r.Histograms.Outcomes[target.Unknown])...))
+	}
 	t.Rows = append(t.Rows, []string{"failed", r.show("failed.count"), r.show("failed.ratio"), "", "", "", "", ""})
 	for _, o := range target.Outcomes() {
 		if name := o.String(); o.Failed() && r.number(name+".count") > 0 {
@@ -77,7 +80,7 @@ func (r run) outcomes() table {
 	return t
 }
 
-// timesOf gives how long failures of one kind took to fail.
+// timesOf gives how long the requests of one outcome took.
 func timesOf(h *histo.Histogram) (cells []string) {
 	for _, point := range points {
 		cell := noValue

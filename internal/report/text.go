@@ -118,6 +118,9 @@ func composeRun(p page, f *results.File) {
 	}
 	p.table(r.outcomes())
 	unlessEmpty(p.facts, r.figures())
+	if t := r.servers(); t != nil {
+		p.table(*t)
+	}
 	unlessEmpty(p.preformatted, r.sparklines())
 	unlessEmpty(p.facts, r.setup())
 }

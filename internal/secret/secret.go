@@ -80,3 +80,16 @@ func Option(name, value string) string {
 	}
 	return Redact(value)
 }
+
+// Varied is Option for a text of the form OPTION=VALUE,VALUE.
+func Varied(text string) string {
+	name, list, found := strings.Cut(text, "=")
+	if !found {
+		return Redact(text)
+	}
+	values := strings.Split(list, ",")
+	for i := range values {
+		values[i] = Option(strings.Trim(name, "- "), values[i])
+	}
+	return Redact(name) + "=" + strings.Join(values, ",")
+}

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/cacheload/cacheload/internal/draw"
+)
 
 // An lru is a ring of nodes in one slice, linked by index, with its values in
 // slabs. None of it holds a pointer per entry, so the garbage collector's work
@@ -56,7 +60,7 @@ func (l *lru) put(key uint64, e Entry, now time.Duration) {
 	}
 	l.nodes[i] = node{Entry: e, key: key}
 	l.pushFront(i)
-	fillValue(l.value(i), key)
+	draw.FillValue(l.value(i), key)
 }
 
 // claim returns an unlinked node. It takes the least recently used one if that

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/draw"
 )
 
 var forever = Entry{Expiry: time.Hour}
@@ -78,7 +79,7 @@ func TestAHitDoesNotAllocate(t *testing.T) {
 func TestValuesDifferAndDoNotCompress(t *testing.T) {
 	all := make([]byte, 100*253)
 	for key := range 100 {
-		fillValue(all[key*253:][:253], uint64(key))
+		draw.FillValue(all[key*253:][:253], uint64(key))
 	}
 	var packed bytes.Buffer
 	w, _ := flate.NewWriter(&packed, flate.BestCompression)

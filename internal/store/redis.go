@@ -2,132 +2,101 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
-	"strconv"
+	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/results"
 )
 
-// RedisConfig describes a run's use of one Redis server.
-type RedisConfig struct {
-	URL         string
-	Connections int
-	ValueSize   int
-	Timeout     time.Duration // of a request; it also bounds a dial
-	End         time.Duration // when the run is over, and no key is needed any more
-}
-
-// Redis is a store under a key prefix of its own. It sends only GET and SET
-// while the run lasts, and never sends a command twice.
-type Redis struct {
-	config RedisConfig
-	clock  clock.Clock
-	client *redis.Client
+// A redisDriver sends only GET and SET while the run lasts.
+type redisDriver struct {
+	client *redisClient
 	// admin warms up and cleans up, so neither depends on the state of the pool.
-	admin *redis.Client
-	// turns has a place for each connection. Waiting here, and not in the
-	// client's pool, shows when a command really left.
-	turns      chan struct{}
-	prefix     string
-	generation atomic.Uint64
-	buffers    sync.Pool
+	admin *redisClient
 }
 
-// A stored value begins with its Entry, as three 64-bit times.
-const headerSize = 24
-
-// afterRun is how long Redis keeps a key past the end of a run that was killed.
-const afterRun = time.Minute
-
-// OpenRedis connects, and has every connection ready before it returns. Close
-// the store to remove its keys.
-func OpenRedis(ctx context.Context, c clock.Clock, config RedisConfig) (*Redis, error) {
-	options, err := redisOptions(config.URL)
-	if err != nil {
-		return nil, err
+func (d *redisDriver) get(ctx context.Context, name string, deadline time.Time) (fetched, error) {
+	var a attempt
+	ctx, cancel := context.WithDeadline(context.WithValue(ctx, attemptKey{}, &a), deadline)
+	defer cancel()
+	value, err := d.client.Get(ctx, name).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return a.fetched, nil
 	}
-	r := &Redis{
-		config: config,
-		clock:  c,
-		client: newRedisClient(*options, config.Connections, max(config.Timeout, connectWait)),
-		admin:  newRedisClient(*options, 1, connectWait),
-		turns:  make(chan struct{}, config.Connections),
-		prefix: "cacheload:" + rand.Text()[:12] + ":",
-	}
-	r.buffers.New = func() any { return new(make([]byte, headerSize+config.ValueSize)) }
-	if err := r.connect(ctx); err != nil {
-		r.disconnect()
-		return nil, err
-	}
-	return r, nil
+	a.value = value
+	return a.fetched, redisFault(err)
 }
 
-// Get implements Store.
-func (r *Redis) Get(ctx context.Context, key uint64, deadline time.Duration) (reply Reply, err error) {
-	err = r.withTurn(ctx, deadline, func(ctx context.Context) error {
-		reply.Sent = r.clock.Now()
-		value, err := r.client.Get(ctx, r.name(key)).Bytes()
-		switch {
-		case errors.Is(err, redis.Nil):
-			return nil
-		case err != nil:
-			return err
-		case len(value) != headerSize+r.config.ValueSize:
-			return fault.Error("value changed by another client")
+func (d *redisDriver) set(ctx context.Context, it item, deadline time.Time) error {
+	ctx, cancel := context.WithDeadline(context.WithValue(ctx, attemptKey{}, new(attempt)), deadline)
+	defer cancel()
+	return redisFault(d.client.Set(ctx, it.name, it.value, it.lifetime).Err())
+}
+
+func (d *redisDriver) warm(ctx context.Context, batch []item) error {
+	pipe := d.admin.Pipeline()
+	for _, it := range batch {
+		pipe.Set(ctx, it.name, it.value, it.lifetime)
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return fmt.Errorf("the warm-up could not be written to Redis: %s. Use a writable server with room for it (maxmemory, "+
+			"proto-max-bulk-len) and a user who may write cacheload:*, or lower --keys or --value-size", fault.Cause(redisFault(err)))
+	}
+	return nil
+}
+
+func (d *redisDriver) counters(ctx context.Context) map[string]counters {
+	all := map[string]counters{}
+	var mu sync.Mutex
+	_ = d.admin.eachMaster(ctx, func(client *redis.Client, node *redisNode) error {
+		ctx, cancel := context.WithTimeout(ctx, cleanUpWait)
+		defer cancel()
+		s := readStatistics(client.Info(ctx).Val(), ":")
+		mu.Lock()
+		defer mu.Unlock()
+		if s["keyspace_hits"] != "" {
+			all[*node.address.Load()] = counters{results.ServerCounts{
+				Hits: s.sum("keyspace_hits"), Misses: s.sum("keyspace_misses"), Expired: s.sum("expired_keys"),
+				Evicted: s.sum("evicted_keys"), MemoryBytes: s.sum("used_memory"),
+			}, s["run_id"]}
 		}
-		field := func(i int) time.Duration { return time.Duration(binary.BigEndian.Uint64(value[8*i:])) }
-		reply.Entry, reply.Found = Entry{Expiry: field(0), LoadTime: field(1), Written: field(2)}, true
 		return nil
 	})
-	return reply, err
+	return all
 }
 
-// Set implements Store.
-func (r *Redis) Set(ctx context.Context, key uint64, e Entry, deadline time.Duration) error {
-	return r.withTurn(ctx, deadline, func(ctx context.Context) error {
-		value := r.buffers.Get().(*[]byte)
-		defer r.buffers.Put(value)
-		encode(*value, key, e)
-		return r.client.Set(ctx, r.name(key), *value, r.lifetime(e, r.clock.Now())).Err()
-	})
+func (d *redisDriver) remove(ctx context.Context, prefix string, _ []string) error {
+	_ = d.client.Close() // first, so that no write follows the sweep
+	return redisFault(d.admin.eachMaster(ctx, func(client *redis.Client, _ *redisNode) (err error) {
+		for cursor := uint64(0); ; {
+			if cursor, err = sweep(ctx, client, prefix, cursor); err != nil || cursor == 0 {
+				return err
+			}
+		}
+	}))
 }
 
-// Lose implements Store, by moving to a new generation of key names.
-func (r *Redis) Lose() { r.generation.Add(1) }
-
-func (r *Redis) withTurn(ctx context.Context, deadline time.Duration, command func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, deadline-r.clock.Now())
+func sweep(ctx context.Context, client *redis.Client, prefix string, cursor uint64) (next uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, cleanUpWait)
 	defer cancel()
-	select {
-	case r.turns <- struct{}{}:
-		defer func() { <-r.turns }()
-		return redisFault(command(ctx))
-	case <-ctx.Done():
-		return ctx.Err()
+	keys, next, err := client.Scan(ctx, cursor, prefix+"*", batchKeys).Result()
+	if err != nil {
+		return 0, err
 	}
-}
-
-func (r *Redis) name(key uint64) string {
-	return r.prefix + strconv.FormatUint(r.generation.Load(), 10) + ":" + strconv.FormatUint(key, 10)
-}
-
-// lifetime is an entry's TTL in Redis. It rounds up to the millisecond, and is
-// never zero, which would mean no expiry.
-func (r *Redis) lifetime(e Entry, now time.Duration) time.Duration {
-	return max(min(e.Expiry, r.config.End+afterRun)-now, 0) + time.Millisecond
-}
-
-func encode(value []byte, key uint64, e Entry) {
-	for i, t := range [...]time.Duration{e.Expiry, e.LoadTime, e.Written} {
-		binary.BigEndian.PutUint64(value[8*i:], uint64(t))
+	pipe := client.Pipeline()
+	for _, key := range keys { // singly, since a cluster refuses keys of several slots
+		pipe.Unlink(ctx, key)
 	}
-	fillValue(value[headerSize:], key)
+	_, err = pipe.Exec(ctx)
+	return next, err
+}
+
+func (d *redisDriver) close() {
+	_ = d.client.Close()
+	_ = d.admin.Close()
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/cacheload/cacheload/internal/testenv"
 )
 
-func withRedis(t *testing.T, server *testenv.Redis, test func(*Redis)) {
+func withRedis(t *testing.T, server *testenv.Redis, test func(*Remote)) {
 	t.Helper()
 	c := new(clock.Real)
-	r, err := OpenRedis(t.Context(), c, RedisConfig{URL: server.URL, Connections: 3, ValueSize: 10, Timeout: time.Minute, End: time.Minute})
+	r, err := Open(t.Context(), c, RemoteConfig{URL: server.URL, Connections: 3, ValueSize: 10, Timeout: time.Minute, End: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func withRedis(t *testing.T, server *testenv.Redis, test func(*Redis)) {
 
 func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 	server, ctx := testenv.StartRedis(t), t.Context()
-	withRedis(t, server, func(r *Redis) {
+	withRedis(t, server, func(r *Remote) {
 		hellos := server.Calls(t, "hello")
 		want := Entry{Expiry: 1000 * time.Hour, LoadTime: 5, Written: -7}
 		if err := r.Set(ctx, 1, want, time.Minute); err != nil {
@@ -33,7 +33,7 @@ func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 		if got, err := r.Get(ctx, 1, time.Minute); err != nil || !got.Found || got.Entry != want {
 			t.Errorf("got %+v, %v", got, err)
 		}
-		if ttl := server.Client.PTTL(ctx, r.name(1)).Val(); ttl <= 0 || ttl > 3*time.Minute {
+		if ttl := server.Client.PTTL(ctx, r.name(place{0, 1})).Val(); ttl <= 0 || ttl > 3*time.Minute {
 			t.Errorf("the key would outlive the run by %v", ttl)
 		}
 		r.Lose()
@@ -49,7 +49,7 @@ func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 // The client would retry READONLY three times by default.
 func TestRedisNeverRetries(t *testing.T) {
 	server := testenv.StartRedis(t)
-	withRedis(t, server, func(r *Redis) {
+	withRedis(t, server, func(r *Remote) {
 		server.Client.Do(t.Context(), "replicaof", "127.0.0.1", testenv.FreeAddr(t)[len("127.0.0.1:"):])
 		err := r.Set(t.Context(), 1, forever, time.Minute)
 		if err == nil || fault.Cause(err) != "store is read-only (READONLY)" || server.Calls(t, "set") != 1 {

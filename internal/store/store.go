@@ -4,10 +4,7 @@ package store
 
 import (
 	"context"
-	"encoding/binary"
 	"time"
-
-	"github.com/cacheload/cacheload/internal/draw"
 )
 
 // Entry is what is kept beside a key's value.
@@ -36,17 +33,4 @@ type Store interface {
 	Set(ctx context.Context, key uint64, e Entry, deadline time.Duration) error
 	// Lose makes every entry unreachable, at once.
 	Lose()
-}
-
-var values = draw.New(0, draw.Value)
-
-// fillValue writes a key's value: bytes that differ by key and do not compress.
-func fillValue(value []byte, key uint64) {
-	words, i := values.Sub(key), uint64(0)
-	for ; len(value) >= 8; value, i = value[8:], i+1 {
-		binary.LittleEndian.PutUint64(value, words.Uint64(i))
-	}
-	for j := range value {
-		value[j] = byte(words.Uint64(i) >> (8 * j))
-	}
 }

@@ -16,6 +16,7 @@ type Config struct {
 	Keys      uint64
 	Alpha     float64
 	HotShare  float64
+	HotRank   uint64 // a rank that is the hot key under another name, or 0
 	Instances int
 	Seed      uint64
 }
@@ -48,7 +49,10 @@ func (w *Workload) Key(i int64) uint64 {
 	if i += w.offset; w.hot.Float(uint64(i)) < w.HotShare {
 		return HotKey
 	}
-	return w.ranks.Key(i)
+	if rank := w.ranks.Key(i); rank != w.HotRank {
+		return rank
+	}
+	return HotKey
 }
 
 // Instance returns the instance that request i reaches.

@@ -5,7 +5,6 @@
 scenario: hot-key
 rate: 2000
 duration: 20s
-event-at: 5s
 hot-share: 0.5
 keys: 1000
 ttl: 60s

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/scenarios"
+)
+
+var originUsage = usage{
+	name: "origin",
+	about: "Serves the origin model over HTTP, on any path, for a cache to load from. It counts its loads until it is interrupted. " +
+		"To have them in a run's report, use run --serve-origin instead.",
+	examples: `
+  cacheload origin --listen 127.0.0.1:9000 --ttl 60s
+  cacheload origin --origin-latency 200ms --ttl 5s --stale-while-revalidate 30s`,
+	flags: originFlags(),
+}
+
+func originFlags() []scenarios.Option {
+	flags := []scenarios.Option{{Name: "listen", Arg: "HOST:PORT", Default: "127.0.0.1:9000", Help: "where to listen; 0.0.0.0:PORT is every interface"}}
+	for _, name := range []string{
+		"duration", "ttl", "jitter-ratio", "stale-while-revalidate", "stale-if-error", "value-size",
+		"origin-latency", "origin-latency-p99", "origin-concurrency", "origin-queue", "origin-cancel", "seed",
+	} {
+		all := scenarios.Options()
+		flags = append(flags, all[slices.IndexFunc(all, func(o scenarios.Option) bool { return o.Name == name })])
+	}
+	for i := range flags {
+		flags[i].Group = "Flags"
+	}
+	reworded(flags, "duration", "", "stop after this long")
+	reworded(flags, "ttl", "10m", "the max-age in Cache-Control")
+	return reworded(flags, "jitter-ratio", "", "make each max-age uniform in TTL × (1 ± X)")
+}
+
+func originCommand(c console, args []string) error {
+	line, err := originUsage.parse(c, args)
+	if err != nil {
+		return err
+	}
+	if err := origin.CheckAddress(line.value("listen")); err != nil {
+		return fmt.Errorf("--listen %q: %w", line.value("listen"), err)
+	}
+	s, err := line.specOf("steady")
+	config := origin.ServerConfig{
+		Config: origin.Config{
+			Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency, Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed,
+		},
+		ValueSize: s.ValueSize, TTL: s.TTL, StaleWhileRevalidate: s.StaleWhileRevalidate, StaleIfError: s.StaleIfError,
+	}
+	if line.has("jitter-ratio") {
+		config.JitterRatio = s.JitterRatio
+	}
+	if err := cmp.Or(err, config.Check()); err != nil {
+		return err
+	}
+	ctx := c.untilInterrupt()
+	server, err := origin.Serve(ctx, line.value("listen"), config)
+	if err != nil {
+		return err
+	}
+	server.Start()
+	c.say("Serving the origin model at http://" + server.Address() + "/\n")
+	if line.has("duration") && s.Duration != scenarios.Auto {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.Duration)
+		defer cancel()
+	}
+	<-ctx.Done()
+	server.Close()
+	stats := server.Stats()
+	_, err = fmt.Fprintf(c.stdout, "%s (%s duplicate, %s wasted, %s refused), peak %s/s and %s in flight\n",
+		human.Plural(stats.Loads, "load"), human.Count(stats.Duplicates), human.Count(stats.Wasted), human.Count(stats.Refused),
+		human.Count(slices.Max(append(stats.PerSecond, 0))), human.Count(stats.PeakInFlight))
+	return err
+}

@@ -1,0 +1,112 @@
+package httpcache
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/record"
+	"github.com/cacheload/cacheload/target"
+)
+
+// Relabel records as coalesced misses the hits that waited for a miss:
+//
+//  1. A misses, and the cache asks the origin.
+//  2. B arrives for the same key, and the cache holds it.
+//  3. The origin answers. A is sent a MISS, and B, from the new entry, a HIT.
+//
+// B was sent while A was in flight and before any miss had answered, and it
+// finished no earlier than A. A request sent after step 3 is a true hit, however
+// many more misses are still under way.
+//
+// Requests due from newKeys on are for other entries than those due before.
+func Relabel(t target.Target, c clock.Clock, newKeys time.Duration) target.Target {
+	return &relabeller{next: t, clock: c, newKeys: newKeys, open: map[entry]*episode{}}
+}
+
+type relabeller struct {
+	next    target.Target
+	clock   clock.Clock
+	newKeys time.Duration
+
+	mu   sync.Mutex
+	open map[entry]*episode
+}
+
+type entry struct {
+	key   uint64
+	isNew bool
+}
+
+// An episode is the requests for an entry that began since a miss last answered.
+type episode struct {
+	inFlight int
+	// missSent is when the earliest of its misses left, and answered when the
+	// first one ended, or zero.
+	missSent, answered time.Duration
+	signal             clock.Signal // made by the first to wait
+}
+
+// A cache sends A and B their answers together, and either may be read first, as
+// either may have arrived first. So both comparisons allow a tenth of B's own
+// time, unless B was too quick to have waited for anything.
+const (
+	slackShare = 10
+	leastWait  = 5 * time.Millisecond
+)
+
+func (r *relabeller) Do(ctx context.Context, req target.Request) target.Result {
+	id := entry{req.Key, req.Due >= r.newKeys}
+	r.mu.Lock()
+	e := r.open[id]
+	if e == nil {
+		e = new(episode)
+		r.open[id] = e
+	}
+	e.inFlight++
+	r.mu.Unlock()
+
+	result := r.next.Do(ctx, req)
+	result.Ended = r.clock.Now()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if e.inFlight--; r.open[id] == e && (e.inFlight == 0 || result.Outcome == target.Miss) {
+		delete(r.open, id)
+	}
+	switch {
+	case result.Outcome == target.Miss:
+		e.missed(result)
+	case result.Outcome == target.Hit && r.waited(e, result):
+		result.Outcome, result.Cause = target.Miss, record.Relabelled
+	}
+	return result
+}
+
+func (e *episode) missed(miss target.Result) {
+	if e.answered != 0 {
+		e.missSent = min(e.missSent, miss.Sent)
+		return
+	}
+	if e.missSent, e.answered = miss.Sent, miss.Ended; e.signal != nil {
+		e.signal.Fire()
+	}
+}
+
+// waited may release mu, to see whether a miss is about to answer.
+func (r *relabeller) waited(e *episode, hit target.Result) bool {
+	var slack time.Duration
+	if took := hit.Ended - hit.Sent; took >= leastWait {
+		slack = took / slackShare
+	}
+	if e.answered == 0 && e.inFlight > 0 && slack > 0 {
+		if e.signal == nil {
+			e.signal = r.clock.NewSignal()
+		}
+		r.mu.Unlock()
+		e.signal.Wait(hit.Ended + slack)
+		r.mu.Lock()
+	}
+	return e.missSent <= hit.Sent+slack && hit.Sent < e.answered && e.answered <= hit.Ended+slack
+}

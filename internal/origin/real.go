@@ -1,0 +1,43 @@
+package origin
+
+import (
+	"context"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/target"
+)
+
+// A Source is a real server that has a value for each key.
+type Source interface {
+	Fetch(ctx context.Context, key uint64, deadline time.Time) error
+}
+
+// Real is a Source behind a Pool, as an application would have it.
+type Real struct {
+	*Pool
+	Clock  clock.Clock
+	Source Source
+}
+
+// abandonedFor bounds a load whose caller has left.
+const abandonedFor = time.Minute
+
+// Load waits for the request's key until its deadline. Waiting for the pool counts.
+func (r Real) Load(ctx context.Context, req target.Request) error {
+	left := req.Deadline - r.Clock.Now()
+	ctx, cancel := context.WithTimeout(ctx, left)
+	defer cancel()
+	err := r.Pool.Load(ctx, req.Key, func(ctx context.Context) error {
+		return r.Source.Fetch(ctx, req.Key, time.Now().Add(left+abandonedFor))
+	})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	cause := fault.Cause(err)
+	if cause != fault.NoDescriptors && cause != fault.NoPorts { // which are our own
+		cause = "origin: " + cause
+	}
+	return fault.Error(cause)
+}

@@ -1,0 +1,155 @@
+package origin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/draw"
+	"github.com/cacheload/cacheload/internal/fault"
+)
+
+// ServerConfig describes a Server. Its times are whole seconds.
+type ServerConfig struct {
+	Config
+	ValueSize                               int
+	TTL, StaleWhileRevalidate, StaleIfError time.Duration
+	JitterRatio                             float64
+}
+
+// Check reports what is wrong with a configuration, in the words of its flags.
+func (c ServerConfig) Check() error {
+	if c.P99 > 0 && (c.P99 < c.Latency || c.Latency == 0) {
+		return errors.New("--origin-latency-p99 must be at least the median, --origin-latency, which must be above 0")
+	}
+	if c.TTL%time.Second+c.StaleWhileRevalidate%time.Second+c.StaleIfError%time.Second != 0 {
+		return errors.New("--ttl, --stale-while-revalidate and --stale-if-error go in Cache-Control, which has no fractions; give whole seconds")
+	}
+	return nil
+}
+
+// Server serves the model over HTTP, on any path. Requests with one URI and one
+// body are for one key.
+type Server struct {
+	*Pool
+	config   ServerConfig
+	listener net.Listener
+	server   http.Server
+	serving  sync.WaitGroup
+	jitter   draw.Stream
+	requests atomic.Int64
+	expiry   atomic.Pointer[time.Time]
+}
+
+const (
+	readWait  = 10 * time.Second
+	writeWait = 30 * time.Second
+	// idleWait is longer than a proxy's, so that the proxy is the one to close.
+	idleWait     = 5 * time.Minute
+	maxBodyBytes = 32 << 20
+)
+
+// CheckAddress reports what is wrong with an address to listen on.
+func CheckAddress(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return errors.New("must be HOST:PORT, as in 127.0.0.1:9000")
+	}
+	return nil
+}
+
+// Serve listens on an address. One with no host is on loopback.
+func Serve(ctx context.Context, address string, config ServerConfig) (*Server, error) {
+	if host, port, _ := net.SplitHostPort(address); host == "" {
+		address = net.JoinHostPort("127.0.0.1", port)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fault.Usage(fmt.Sprintf("cannot serve the origin: %v; choose a free port on this machine", err))
+	}
+	s := &Server{Pool: NewPool(config.Config), config: config, listener: listener, jitter: draw.New(config.Seed, draw.Jitter)}
+	s.server = http.Server{
+		Handler: http.HandlerFunc(s.answer), ErrorLog: log.New(io.Discard, "", 0),
+		ReadHeaderTimeout: readWait, IdleTimeout: idleWait, MaxHeaderBytes: 64 << 10, Protocols: new(http.Protocols),
+	}
+	s.server.Protocols.SetHTTP1(true)
+	s.server.Protocols.SetUnencryptedHTTP2(true)
+	s.serving.Go(func() { _ = s.server.Serve(listener) }) // until it is closed
+	return s, nil
+}
+
+// Address is where the server listens.
+func (s *Server) Address() string { return s.listener.Addr().String() }
+
+// Requests counts all that have come, those before Start included.
+func (s *Server) Requests() int64 { return s.requests.Load() }
+
+// ExpireAt shortens the max-age of each answer before Start, so that entries
+// fetched at different times all have their base TTL end at one.
+func (s *Server) ExpireAt(t time.Time) { s.expiry.Store(&t) }
+
+// Start sets time zero.
+func (s *Server) Start() {
+	s.expiry.Store(nil)
+	s.Pool.Start()
+}
+
+// Close cuts off the loads under way.
+func (s *Server) Close() {
+	s.Pool.Close(0)
+	_ = s.server.Close()
+	s.serving.Wait()
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	n, deadlines := s.requests.Add(1), http.NewResponseController(w)
+	key := fnv.New64a()
+	_, _ = io.WriteString(key, r.RequestURI)
+	_ = deadlines.SetReadDeadline(time.Now().Add(readWait))
+	_, err := io.Copy(key, http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	status := http.StatusBadRequest
+	if err == nil {
+		_ = deadlines.SetReadDeadline(time.Time{}) // or it would end the context
+		status, err = http.StatusServiceUnavailable, s.Load(r.Context(), key.Sum64(), s.Modelled(n))
+	}
+	_ = deadlines.SetWriteDeadline(time.Now().Add(writeWait))
+	if err != nil {
+		w.Header().Set("Cache-Control", "no-store")
+		http.Error(w, err.Error(), status)
+		return
+	}
+	w.Header().Set("Cache-Control", s.cacheControl(n))
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.Itoa(s.config.ValueSize))
+	chunk := make([]byte, min(s.config.ValueSize, 32<<10))
+	for left := s.config.ValueSize; left > 0 && err == nil; left -= len(chunk) {
+		chunk = chunk[:min(left, len(chunk))]
+		draw.FillValue(chunk, key.Sum64()+uint64(left))
+		_, err = w.Write(chunk)
+	}
+}
+
+func (s *Server) cacheControl(n int64) string {
+	c, age := s.config, s.config.TTL
+	if expiry := s.expiry.Load(); expiry != nil {
+		age = time.Until(*expiry)
+	}
+	age += time.Duration(float64(c.TTL) * c.JitterRatio * (2*s.jitter.Float(uint64(n)) - 1)).Round(time.Second)
+	text := fmt.Sprintf("max-age=%d", max((age+time.Second-1)/time.Second, 1))
+	if c.StaleWhileRevalidate > 0 {
+		text += fmt.Sprintf(", stale-while-revalidate=%d", c.StaleWhileRevalidate/time.Second)
+	}
+	if c.StaleIfError > 0 {
+		text += fmt.Sprintf(", stale-if-error=%d", c.StaleIfError/time.Second)
+	}
+	return text
+}

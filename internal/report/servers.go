@@ -1,0 +1,41 @@
+package report
+
+import (
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/results"
+)
+
+// servers sets our count of each server's reads beside its own, or is nil.
+func (r run) servers() *table {
+	if len(r.Servers) == 0 {
+		return nil
+	}
+	t := &table{Header: []string{"server", "reads", "share", "hits", "misses", "expired", "evicted", "memory"}}
+	t.note("Reads are cacheload's count. The rest are changes in the server's own counters over the run, from all its clients.")
+	var reads, pastExpiry int64
+	for _, s := range r.Servers {
+		reads, pastExpiry = reads+s.Reads, pastExpiry+s.PastExpiry
+	}
+	for _, s := range r.Servers {
+		share := human.Percent(float64(s.Reads) / float64(max(reads, 1)))
+		t.Rows = append(t.Rows, append([]string{s.Address, human.Count(s.Reads), share}, ownCounts(s.Own)...))
+		if s.Own == nil {
+			t.note("- The server restarted, changed role, or did not give its counters at both ends of the run.")
+		}
+	}
+	if pastExpiry > 0 {
+		t.note(human.Count(pastExpiry) + " of the server's hits found an entry past its TTL, and are misses to the run.")
+	}
+	return t
+}
+
+func ownCounts(c *results.ServerCounts) []string {
+	if c == nil {
+		return []string{noValue, noValue, noValue, noValue, noValue}
+	}
+	memory := human.Bytes(c.MemoryBytes)
+	if c.MemoryBytes > 0 {
+		memory = "+" + memory
+	}
+	return []string{human.Count(c.Hits), human.Count(c.Misses), human.Count(c.Expired), human.Count(c.Evicted), memory}
+}

@@ -1,0 +1,206 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/bradfitz/gomemcache/memcache"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/results"
+)
+
+// A memcachedDriver spreads keys over its servers by CRC-32.
+type memcachedDriver struct {
+	list        memcache.ServerList
+	idle        map[string]chan *memcachedConn // by address
+	connections int
+}
+
+// A memcachedConn is a client with one connection and one user at a time. The
+// library has no deadline, only a timeout that it restarts within a command.
+type memcachedConn struct {
+	*memcache.Client
+	deadline time.Time
+}
+
+type heldToDeadline struct {
+	net.Conn
+	deadline *time.Time
+}
+
+func (c heldToDeadline) SetDeadline(time.Time) error { return c.Conn.SetDeadline(*c.deadline) }
+
+func newMemcachedConn(address string) *memcachedConn {
+	c := &memcachedConn{Client: memcache.New(address), deadline: time.Now().Add(connectWait)}
+	c.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Deadline: c.deadline}).DialContext(context.WithoutCancel(ctx), network, address)
+		return heldToDeadline{conn, &c.deadline}, err
+	}
+	return c
+}
+
+func openMemcached(config RemoteConfig) (driver, error) {
+	hosts, err := parseMemcachedURL(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	d := &memcachedDriver{idle: map[string]chan *memcachedConn{}, connections: config.Connections}
+	if err := d.list.SetServers(hosts...); err != nil {
+		return nil, fmt.Errorf("cannot use memcached: %w. Check the hosts in --target", err)
+	}
+	err = d.list.Each(func(server net.Addr) error {
+		address := server.String()
+		idle := make(chan *memcachedConn, share(config.Connections, len(hosts), len(d.idle)))
+		d.idle[address] = idle
+		for i := range cap(idle) {
+			c := newMemcachedConn(address)
+			idle <- c
+			if err := c.Ping(); err != nil {
+				return fmt.Errorf("cannot open connection %d of %d to memcached at %s: %s. Check that it is running, "+
+					"and that its -c and this shell's ulimit -n allow --connections", i+1, cap(idle), address, fault.Cause(memcachedFault(err)))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// on runs a command on a connection to a key's server, once one is free.
+func (d *memcachedDriver) on(ctx context.Context, name string, deadline time.Time, command func(*memcache.Client) error) (fetched, error) {
+	server, _ := d.list.PickServer(name) // fails only with no servers
+	idle := d.idle[server.String()]
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	select {
+	case c := <-idle:
+		defer func() { idle <- c }()
+		c.deadline = deadline
+		left := fetched{server: server.String(), sent: time.Now()}
+		return left, memcachedFault(command(c.Client))
+	case <-ctx.Done():
+		return fetched{}, ctx.Err()
+	}
+}
+
+func (d *memcachedDriver) get(ctx context.Context, name string, deadline time.Time) (fetched, error) {
+	var found *memcache.Item
+	got, err := d.on(ctx, name, deadline, func(c *memcache.Client) (err error) {
+		found, err = c.Get(name)
+		return err
+	})
+	if found != nil {
+		got.value = found.Value
+	}
+	return got, err
+}
+
+// set adds two seconds, since the server's clock ticks in whole ones and may cut
+// a TTL short. The longest run is far under the 30 days that would read as a date.
+func (d *memcachedDriver) set(ctx context.Context, it item, deadline time.Time) error {
+	_, err := d.on(ctx, it.name, deadline, func(c *memcache.Client) error {
+		return c.Set(&memcache.Item{Key: it.name, Value: it.value, Expiration: int32(it.lifetime/time.Second) + 2})
+	})
+	return err
+}
+
+// each keeps every connection busy, and stops at the first error.
+func each[T any](ctx context.Context, d *memcachedDriver, list []T, do func(context.Context, T) error) error {
+	group, live := errgroup.WithContext(ctx)
+	group.SetLimit(d.connections)
+	for i := 0; i < len(list) && live.Err() == nil; i++ {
+		group.Go(func() error { return do(live, list[i]) })
+	}
+	return errors.Join(group.Wait(), ctx.Err())
+}
+
+func (d *memcachedDriver) warm(ctx context.Context, batch []item) error {
+	err := each(ctx, d, batch, func(ctx context.Context, it item) error { return d.set(ctx, it, time.Now().Add(warmBatchWait)) })
+	if err != nil {
+		return fmt.Errorf("the warm-up could not be written to memcached: %s. Raise its -m or -I, or lower --keys or --value-size", fault.Cause(err))
+	}
+	return nil
+}
+
+func (d *memcachedDriver) remove(ctx context.Context, _ string, names []string) error {
+	byServer := map[net.Addr][]string{} // so that a dead one does not keep the others from being cleaned
+	for _, name := range names {
+		server, _ := d.list.PickServer(name)
+		byServer[server] = append(byServer[server], name)
+	}
+	var errs []error
+	for _, own := range byServer {
+		errs = append(errs, each(ctx, d, own, func(ctx context.Context, name string) error {
+			_, err := d.on(ctx, name, time.Now().Add(cleanUpWait), func(c *memcache.Client) error { return c.Delete(name) })
+			return err
+		}))
+	}
+	if len(names) >= maxRemembered {
+		errs = append(errs, fault.Error("too many to remember"))
+	}
+	return errors.Join(errs...)
+}
+
+func (d *memcachedDriver) counters(ctx context.Context) map[string]counters {
+	all := map[string]counters{}
+	for address := range d.idle {
+		if s := memcachedStats(ctx, address); s["get_hits"] != "" {
+			all[address] = counters{results.ServerCounts{
+				Hits: s.sum("get_hits"), Misses: s.sum("get_misses"), Expired: s.sum("get_expired", "reclaimed", "crawler_reclaimed"),
+				Evicted: s.sum("evictions"), MemoryBytes: s.sum("bytes"),
+			}, s["pid"]}
+		}
+	}
+	return all
+}
+
+// memcachedStats sends the one command that the library lacks.
+func memcachedStats(ctx context.Context, address string) statistics {
+	conn, err := (&net.Dialer{Timeout: cleanUpWait}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(cleanUpWait))
+	_, _ = conn.Write([]byte("stats\r\n")) // the read shows any failure
+	var text strings.Builder
+	for lines := bufio.NewScanner(conn); lines.Scan(); text.WriteString(lines.Text() + "\n") {
+		if lines.Text() == "END" {
+			return readStatistics(text.String(), " ")
+		}
+	}
+	return nil
+}
+
+func (d *memcachedDriver) close() {
+	for _, idle := range d.idle {
+		for len(idle) > 0 {
+			_ = (<-idle).Close()
+		}
+	}
+}
+
+// memcachedFault names the server's refusals. A key that is absent is no error.
+func memcachedFault(err error) error {
+	switch {
+	case err == nil || errors.Is(err, memcache.ErrCacheMiss):
+		return nil
+	case errors.As(err, new(*memcache.ConnectTimeoutError)):
+		return context.DeadlineExceeded
+	case strings.Contains(err.Error(), "too large"):
+		return fault.Error("value is too large")
+	case strings.Contains(err.Error(), "out of memory"):
+		return fault.Error("store is full")
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const memcachedScheme = "memcached://"
+
+// A topology is how Redis is deployed, by the name that HELLO gives it.
+type topology string
+
+const (
+	standalone topology = "standalone"
+	cluster    topology = "cluster"
+	sentinel   topology = "sentinel"
+)
+
+// A redisURL is where Redis is, and how to log in.
+type redisURL struct {
+	topology       topology
+	network        string
+	addresses      []string
+	tls            bool
+	user, password string
+	master         string
+	db             int
+}
+
+// A URL parser takes no list of hosts, and its errors quote the password. An @
+// after the host is a password that was not escaped.
+var redisForm = regexp.MustCompile(`^(rediss?|unix)(?:\+(cluster|sentinel))?://(?:([^/?#]*)@)?([^/?#@]*)(/[^?#@]*)?(?:\?([^#@]*))?$`)
+
+// IsRedis reports whether a target is meant as one of the Redis URLs.
+func IsRedis(target string) bool {
+	scheme, _, found := strings.Cut(target, "://")
+	return found && (scheme == "unix" || strings.HasPrefix(scheme, "redis"))
+}
+
+// IsMemcached reports whether a target is meant as a memcached URL.
+func IsMemcached(target string) bool { return strings.HasPrefix(target, memcachedScheme) }
+
+// CheckURL reports what is wrong with a store's URL, without repeating any of it.
+func CheckURL(target string) (err error) {
+	if IsMemcached(target) {
+		_, err = parseMemcachedURL(target)
+	} else {
+		_, err = parseRedisURL(target)
+	}
+	return err
+}
+
+var errRedisForm = errors.New("must be redis://[USER:PASSWORD@]HOST[:PORT][/DB], redis+cluster://HOST,HOST, " +
+	"redis+sentinel://HOST,HOST/MASTER[/DB] or unix:///PATH[?db=N]; begin rediss for TLS, " +
+	"and percent-encode any of / ? # % in the password")
+
+func parseRedisURL(text string) (redisURL, error) {
+	m := redisForm.FindStringSubmatch(text)
+	if m == nil {
+		return redisURL{}, errRedisForm
+	}
+	u := redisURL{topology: cmp.Or(topology(m[2]), standalone), network: "tcp", tls: m[1] == "rediss"}
+	user, password, _ := strings.Cut(m[3], ":")
+	user, userErr := url.PathUnescape(user)
+	password, passwordErr := url.PathUnescape(password)
+	query, queryErr := url.ParseQuery(m[6])
+	if cmp.Or(userErr, passwordErr, queryErr) != nil {
+		return u, errRedisForm
+	}
+	u.user, u.password = user, cmp.Or(password, os.Getenv("CACHELOAD_REDIS_PASSWORD"), os.Getenv("REDISCLI_AUTH"))
+	for name := range query {
+		if !slices.Contains([]string{"addr", "db", "master_name"}, name) { // others could bring back retries
+			return u, errors.New("its query takes only addr, db and master_name; a password goes before the host, or in CACHELOAD_REDIS_PASSWORD")
+		}
+	}
+	path := m[5]
+	if m[1] == "unix" {
+		if m[2] != "" || m[4] != "" || path == "" {
+			return u, errRedisForm
+		}
+		u.network, u.addresses, path = "unix", []string{path}, ""
+	} else if u.addresses = addresses(append(strings.Split(m[4], ","), query["addr"]...), u.topology.port()); u.addresses == nil {
+		return u, errRedisForm
+	}
+	return u, u.readPath(strings.Trim(path, "/"), query)
+}
+
+func (t topology) port() string {
+	if t == sentinel {
+		return "26379"
+	}
+	return "6379"
+}
+
+func (u *redisURL) readPath(path string, query url.Values) (err error) {
+	if u.master = query.Get("master_name"); u.topology == sentinel && u.master == "" {
+		u.master, path, _ = strings.Cut(path, "/")
+	}
+	u.db, err = strconv.Atoi(cmp.Or(path, query.Get("db"), "0"))
+	switch {
+	case err != nil || u.db < 0:
+		return errRedisForm
+	case (u.master != "") != (u.topology == sentinel):
+		return errors.New("a master's name goes with Sentinel, and Sentinel needs one: redis+sentinel://HOST:PORT/MASTER")
+	case u.topology == cluster && u.db != 0:
+		return errors.New("a cluster has only database 0; leave out the number")
+	case u.topology == standalone && len(u.addresses) > 1:
+		return errors.New("several hosts need redis+cluster:// or redis+sentinel://")
+	}
+	return nil
+}
+
+func parseMemcachedURL(text string) ([]string, error) {
+	list := addresses(strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, memcachedScheme), "/"), ","), "11211")
+	if list == nil {
+		return nil, errors.New("must be memcached://HOST[:PORT], with a comma before each further HOST[:PORT], and no login")
+	}
+	return list, nil
+}
+
+var hostAndPort = regexp.MustCompile(`^(?:([\w.-]+)|\[([\w:.%]+)])(?::(\d{1,5}))?$`)
+
+// addresses returns each distinct host with its port, or nil if any is malformed.
+func addresses(hosts []string, defaultPort string) (list []string) {
+	for _, host := range hosts {
+		m := hostAndPort.FindStringSubmatch(strings.TrimSpace(host))
+		if m == nil {
+			return nil
+		}
+		if address := net.JoinHostPort(m[1]+m[2], cmp.Or(m[3], defaultPort)); !slices.Contains(list, address) {
+			list = append(list, address)
+		}
+	}
+	return list
+}

@@ -1,0 +1,119 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/httpcache"
+	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/internal/warmup"
+	"github.com/cacheload/cacheload/internal/workload"
+)
+
+// request is what is sent to the HTTP target, or to the HTTP origin.
+func (s *Spec) request() httpcache.Request {
+	r := httpcache.Request{URL: s.Target, Method: s.Method, Headers: s.Headers, Body: s.body, PathKeys: s.keysArePaths()}
+	if s.has(httpOrigin) {
+		r.URL = s.Origin
+	}
+	if r.Method == "" {
+		if r.Method = http.MethodGet; s.Body != "" {
+			r.Method = http.MethodPost
+		}
+	}
+	return r
+}
+
+func (s *Spec) checkHTTP() error {
+	if !s.has(anyHTTP) {
+		return nil
+	}
+	r, url := s.request(), "target"
+	if s.has(httpOrigin) {
+		url = "origin"
+	}
+	encoding, _ := r.Header("Accept-Encoding")
+	switch {
+	case !r.HasKey() && s.Keys > 1 && s.HotShare < 1:
+		return s.refuse(url, "has no {key}, nor has any header or body, so every request would be the same; put {key} in one, or give --keys 1")
+	case s.ErrorBody != "" && !strings.EqualFold(cmp.Or(encoding, "identity"), "identity"):
+		return s.refuse("error-body", "cannot be matched in a compressed body; leave out the Accept-Encoding header")
+	case !s.has(httpTarget):
+	case s.Scenario == coldStart && !r.HasGen() && s.EventCommand == "":
+		return s.refuse(url, "a cold start needs a way to lose the cache; add {gen} to the URL, as in ?v={gen}, or give --event-command")
+	case len(s.HitValues) > 0 && (s.HitHeader == "" || s.HitHeader == httpcache.NoHitHeader):
+		return s.refuse("hit-value", "needs the header that has it; name that with --hit-header")
+	case s.has(servedOrigin) && slices.ContainsFunc(turnedOn(s.Mitigations), func(m string) bool { return m != "jitter" }):
+		return s.refuse("mitigations", "of these, the served origin has only jitter, and the rest are for the cache under test; give jitter or none")
+	case s.has(servedOrigin):
+		return s.serverConfig().Check()
+	}
+	return nil
+}
+
+func (s *Spec) serverConfig() origin.ServerConfig {
+	c := origin.ServerConfig{
+		Config: s.originConfig(), ValueSize: s.ValueSize, TTL: s.TTL, StaleWhileRevalidate: s.StaleWhileRevalidate, StaleIfError: s.StaleIfError,
+	}
+	if s.jittered() {
+		c.JitterRatio = s.JitterRatio
+	}
+	return c
+}
+
+func (st *stage) openHTTP(ctx context.Context, connections int) (*httpcache.Client, error) {
+	s := st.spec
+	config := httpcache.Config{
+		Request: s.request(), Name: s.keyName, TLS: s.tls, HTTP2: s.HTTP2, Connections: connections,
+		Expected: s.ExpectStatus, HitHeader: s.HitHeader, HitValues: s.HitValues,
+	}
+	if s.ErrorBody != "" {
+		config.ErrorBody = regexp.MustCompile(s.ErrorBody) // Resolve has checked it
+	}
+	client, err := httpcache.Open(ctx, config)
+	if err == nil {
+		st.atEnd(func(context.Context) { client.Close(); st.warnings = append(st.warnings, client.Warnings...) })
+	}
+	return client, err
+}
+
+func (st *stage) setHTTP(ctx context.Context) error {
+	s, plan := st.spec, st.warmUpPlan()
+	if s.has(servedOrigin) {
+		server, err := origin.Serve(ctx, s.ServeOrigin, s.serverConfig())
+		if err != nil {
+			return err
+		}
+		st.origin, plan.ExpireAt = server, server.ExpireAt
+		st.atZero(server.Start)
+		st.atEnd(func(context.Context) { server.Close(); st.originUnused = server.Requests() == 0 })
+	}
+	client, err := st.openHTTP(ctx, max(s.Connections, 0))
+	if err != nil {
+		return err
+	}
+	if s.expires() {
+		warmup.Align(ctx)
+	}
+	probeKey := uint64(1)
+	if s.HotShare == 1 {
+		probeKey = workload.HotKey
+	}
+	if err := client.Probe(ctx, probeKey, s.Timeout); err != nil {
+		return err
+	}
+	st.warmUp(ctx, plan, client.On)
+	st.Target = client.On(st.clock)
+	if newKeys := maxDuration; s.Relabel {
+		if s.Scenario == coldStart && s.EventCommand == "" {
+			newKeys = s.EventAt
+		}
+		st.Target = httpcache.Relabel(st.Target, st.clock, newKeys)
+	}
+	st.stageLoss(client.Lose)
+	return nil
+}

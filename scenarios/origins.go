@@ -1,0 +1,84 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/origin"
+)
+
+func (s *Spec) originConfig() origin.Config {
+	return origin.Config{
+		Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency,
+		Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed,
+	}
+}
+
+const maxPostgresConnections = 10_000
+
+func (s *Spec) checkOrigin() error {
+	switch {
+	case s.has(modelOrigin) && s.OriginLatencyP99 > 0 && (s.OriginLatencyP99 < s.OriginLatency || s.OriginLatency == 0):
+		return s.refuse("origin-latency-p99", "must be at least the median, --origin-latency %s, which must be above 0", human.Flag(s.OriginLatency))
+	case !s.has(postgresOrigin):
+	case s.OriginQuery == "":
+		return s.refuse("origin", "needs a query; add --origin-query 'select … where id = $1'")
+	case strings.Contains(s.OriginQuery, "{key}"):
+		return s.refuse("origin-query", "the key is a bound parameter; write $1 for {key}, and put the query in single quotes")
+	case s.OriginConcurrency == 0 || s.OriginConcurrency > maxPostgresConnections:
+		return s.refuse("origin-concurrency", "is the number of connections to PostgreSQL; give 1 to %s", human.Count(maxPostgresConnections))
+	}
+	return nil
+}
+
+// openOrigin also returns how long the loads before time zero are to have taken.
+func (st *stage) openOrigin(ctx context.Context) (_ cacheaside.Origin, loadTime time.Duration, err error) {
+	s := st.spec
+	if s.has(modelOrigin) {
+		model := origin.NewModel(st.clock, s.originConfig())
+		st.origin = model
+		return model, s.OriginLatency, nil
+	}
+	var source origin.Source
+	if s.has(httpOrigin) {
+		source, err = st.openHTTP(ctx, 0)
+	} else {
+		source, err = st.openPostgres(ctx)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	pool := origin.NewPool(s.originConfig())
+	st.origin = pool
+	st.atZero(pool.Start)
+	st.atEnd(func(context.Context) { pool.Close(s.Timeout) })
+	if slices.Contains(turnedOn(s.Mitigations), "xfetch") { // which alone needs to know
+		start := time.Now()
+		if err := source.Fetch(ctx, 1, start.Add(max(s.Timeout, 5*time.Second))); err != nil {
+			return nil, 0, fmt.Errorf("xfetch times one load before the run, and that failed: %s. Check --origin", fault.Cause(err))
+		}
+		loadTime = time.Since(start)
+	}
+	return origin.Real{Pool: pool, Clock: st.clock, Source: source}, loadTime, nil
+}
+
+func (st *stage) openPostgres(ctx context.Context) (origin.Source, error) {
+	s := st.spec
+	db, err := origin.OpenPostgres(ctx, s.Origin, s.OriginQuery, s.OriginConcurrency, s.keyName)
+	if err != nil {
+		return nil, err
+	}
+	st.warnings.when(!db.TakesKey, "--origin-query has no $1, so every load ran the same query. If the shell removed it, use single quotes.")
+	st.atEnd(func(context.Context) {
+		db.Close()
+		st.warnings.when(db.Empty.Load() > 0, "%s returned no row, which may be quicker than finding one. "+
+			"Keys are 1 to --keys, and 0 for the hot key: fit the query to them, or use --keys-from and --hot-key.", human.Plural(db.Empty.Load(), "load"))
+	})
+	return db, nil
+}

@@ -1,0 +1,155 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/httpcache"
+	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/internal/secret"
+	"github.com/cacheload/cacheload/internal/store"
+	"github.com/cacheload/cacheload/internal/suggest"
+)
+
+// parts is a set of the things that a run can be made of. An option applies to a
+// run that has any of the parts that it names.
+type parts uint16
+
+const (
+	memoryTarget parts = 1 << iota
+	remoteTarget       // Redis or memcached
+	httpTarget
+	goTarget
+	nullTarget
+	modelOrigin // wherever the model runs
+	servedOrigin
+	httpOrigin
+	postgresOrigin
+	secured // by TLS
+
+	cacheAside = memoryTarget | remoteTarget
+	blackBox   = httpTarget | goTarget
+	anyCache   = cacheAside | blackBox
+	anyTarget  = anyCache | nullTarget
+	realOrigin = httpOrigin | postgresOrigin
+	anyOrigin  = modelOrigin | realOrigin
+	anyHTTP    = httpTarget | httpOrigin
+	// namedKeys get the text of a key, where the others need only its rank.
+	namedKeys = blackBox | realOrigin
+)
+
+func targetPart(target string) parts {
+	switch {
+	case target == "memory":
+		return memoryTarget
+	case target == "null":
+		return nullTarget
+	case target == "go":
+		return goTarget | modelOrigin
+	case store.IsRedis(target), store.IsMemcached(target):
+		return remoteTarget
+	case httpcache.Is(target):
+		return httpTarget
+	}
+	return 0
+}
+
+func originPart(text string) parts {
+	switch {
+	case text == "model":
+		return modelOrigin
+	case httpcache.Is(text):
+		return httpOrigin
+	case origin.IsPostgres(text):
+		return postgresOrigin
+	}
+	return 0
+}
+
+func (s *Spec) parts() parts {
+	p := targetPart(s.Target)
+	if p&cacheAside != 0 {
+		p |= originPart(s.Origin)
+	}
+	if p&httpTarget != 0 && s.ServeOrigin != "" {
+		p |= servedOrigin | modelOrigin
+	}
+	if strings.HasPrefix(s.Target, "https") || strings.HasPrefix(s.Target, "rediss") || p&httpOrigin != 0 && strings.HasPrefix(s.Origin, "https") {
+		p |= secured
+	}
+	return p
+}
+
+func (s *Spec) has(some parts) bool { return s.parts()&some != 0 }
+
+func (s *Spec) applies(o option) bool {
+	return s.has(o.needs) && (o.Name != "event-at" || s.Scenario != steady)
+}
+
+func checkTarget(target string) error {
+	switch targetPart(target) {
+	case 0:
+		return fmt.Errorf("must be memory, null, or a URL that begins http://, https://, redis:// or memcached://%s",
+			suggest.Nearest(target, []string{"memory", "null"}))
+	case remoteTarget:
+		return store.CheckURL(target)
+	case httpTarget:
+		return httpcache.CheckURL(target)
+	}
+	return nil
+}
+
+func checkOrigin(text string) error {
+	switch originPart(text) {
+	case 0:
+		return errors.New("must be model, or a URL that begins http://, https:// or postgres://")
+	case httpOrigin:
+		return httpcache.CheckURL(text)
+	case postgresOrigin:
+		return origin.CheckPostgresURL(text)
+	}
+	return nil
+}
+
+// checkApplies refuses what the run would ignore. A file is spared when a flag
+// has swapped one of its parts, since the file was right for its own.
+func (s *Spec) checkApplies() error {
+	for _, o := range options {
+		if !s.has(o.needs) && s.Given(o.Name) && (s.sources[o.Name].layer == byFlag || !s.swapped) {
+			return s.refuse(o.Name, "does not apply to %s; leave it out%s", s.describe(o.needs), s.wayToApply(o))
+		}
+	}
+	switch {
+	case s.has(nullTarget) && s.Scenario != steady:
+		return fmt.Errorf("--scenario %s: --target null has no cache to stage it in; use steady, or another target", s.Scenario)
+	case s.has(goTarget) != (s.NewCache != nil):
+		return s.refuse("target", "the target go and a Spec's NewCache go together, in Go code; see the package cachetest")
+	case s.Clock != Virtual:
+	case s.has(remoteTarget | blackBox):
+		return s.refuse("clock", "cannot drive %s, which keeps real time; use --clock real, or --target memory", secret.Redact(s.Target))
+	case s.has(realOrigin):
+		return s.refuse("clock", "cannot drive %s, which keeps real time; use --clock real, or --origin model", secret.Redact(s.Origin))
+	}
+	return nil
+}
+
+// describe names what keeps a run from having the parts that an option needs.
+func (s *Spec) describe(needs parts) string {
+	if s.has(cacheAside) && needs&anyOrigin != 0 {
+		return "--target " + secret.Redact(s.Target) + " with --origin " + secret.Redact(s.Origin)
+	}
+	return "--target " + secret.Redact(s.Target)
+}
+
+func (s *Spec) wayToApply(o option) string {
+	switch {
+	case o.needs == secured:
+		return ", or use an https:// or rediss:// URL"
+	case s.has(httpTarget) && o.Name == "mitigations":
+		return ". It has protections of its own: compare them with --vary target=URL1,URL2"
+	case s.has(httpTarget) && o.needs&(servedOrigin|modelOrigin) != 0:
+		return ", or add --serve-origin"
+	}
+	return ""
+}
