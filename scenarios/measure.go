@@ -51,6 +51,9 @@ func (t *trial) measure() results.Run {
 	watched := t.measureRecovery(&run, &tally)
 	run.Timeline, run.UnhealthySeconds = tally.Timeline, tally.Unhealthy()
 	run.EventUnseen = complete && t.eventUnseen(&run)
+	if run.EventUnseen && t.spec.has(goTarget) && run.Inconclusive == "" { // nobody reads the warnings of a test that passes
+		run.Inconclusive = "no rise in misses followed the event"
+	}
 	if t.spec.Clock == Real {
 		run.Generator = results.Generator{CPU: results.Number(t.cores), Limits: t.limits(&tally)}
 	}

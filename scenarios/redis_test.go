@@ -16,7 +16,7 @@ import (
 // runWhile makes a run on Redis, and calls act once that many GETs have come.
 func runWhile(t *testing.T, server *testenv.Redis, line string, gets int, act func()) *results.Run {
 	t.Helper()
-	spec := specOf(t, line+" target="+server.URL)
+	spec := specOf(t, strings.Replace(line, " ", " target="+server.URL+" ", 1)) // unless the line has another
 	var runs []results.Run
 	done := make(chan error, 1)
 	go func() {

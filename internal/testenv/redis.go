@@ -1,55 +1,85 @@
 package testenv
 
 import (
-	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// Redis is a server that lives as long as one test.
+// Redis is a Server with a client.
 type Redis struct {
-	Addr, URL string
-	Process   *os.Process
-	Client    *redis.Client
-}
-
-// FreeAddr returns a loopback address on which nothing listens.
-func FreeAddr(t testing.TB) string {
-	t.Helper()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = l.Close() }()
-	return l.Addr().String()
+	Server
+	URL    string
+	Client *redis.Client
 }
 
 // StartRedis starts a real redis-server, with any further arguments.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	program, addr := Program(t, "redis-server"), FreeAddr(t)
-	_, port, _ := net.SplitHostPort(addr)
-	cmd := exec.CommandContext(t.Context(), program,
-		append([]string{"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir()}, args...)...)
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	r := &Redis{Addr: addr, URL: "redis://" + addr, Process: cmd.Process, Client: redis.NewClient(&redis.Options{Addr: addr})}
-	t.Cleanup(func() {
-		_ = r.Client.Close()
-		_ = cmd.Wait() // the test's context has killed it
-	})
-	Eventually(t, "Redis to listen", func() bool {
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", addr)
-		return err == nil && conn.Close() == nil
-	})
+	return startRedis(t, Program(t, "redis-server"), "", args...)
+}
+
+// StartValkey starts a real valkey-server.
+func StartValkey(t testing.TB) *Redis {
+	t.Helper()
+	return startRedis(t, Program(t, "valkey-server"), "")
+}
+
+func startRedis(t testing.TB, program, config string, args ...string) *Redis {
+	t.Helper()
+	address, file := FreeAddr(t), filepath.Join(t.TempDir(), "redis.conf")
+	must(t, os.WriteFile(file, []byte(config), 0o600))
+	args = append([]string{file, "--bind", "127.0.0.1", "--port", Port(address), "--save", "", "--dir", filepath.Dir(file)}, args...)
+	server := start(t, address, exec.CommandContext(t.Context(), program, args...), syscall.SIGKILL)
+	r := &Redis{server, "redis://" + address, redis.NewClient(&redis.Options{Addr: address})}
+	t.Cleanup(func() { _ = r.Client.Close() })
 	return r
+}
+
+// StartCluster starts three masters, and waits until they agree.
+func StartCluster(t testing.TB) (nodes []*Redis) {
+	t.Helper()
+	firstBus := ""
+	for i := range 3 {
+		bus := Port(FreeAddr(t))
+		node := StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus)
+		must(t, node.Client.ClusterAddSlotsRange(t.Context(), i*16384/3, (i+1)*16384/3-1).Err())
+		if nodes = append(nodes, node); i == 0 {
+			firstBus = bus
+		} else {
+			must(t, node.Client.Do(t.Context(), "cluster", "meet", "127.0.0.1", Port(nodes[0].Addr), firstBus).Err())
+		}
+	}
+	for _, node := range nodes {
+		Eventually(t, "the cluster to form", func() bool {
+			return strings.Contains(node.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+		})
+	}
+	return nodes
+}
+
+// StartSentinel starts a master named main, a replica, and a Sentinel that is
+// ready to promote the replica.
+func StartSentinel(t testing.TB) (sentinel, master, replica *Redis) {
+	t.Helper()
+	master = StartRedis(t, "--repl-diskless-sync-delay", "0")
+	replica = StartRedis(t, "--replicaof", "127.0.0.1", Port(master.Addr))
+	Eventually(t, "the replica to sync", func() bool {
+		return strings.Contains(replica.Client.Info(t.Context(), "replication").Val(), "master_link_status:up")
+	})
+	sentinel = startRedis(t, Program(t, "redis-server"), "sentinel monitor main 127.0.0.1 "+Port(master.Addr)+" 1\n"+
+		"sentinel down-after-milliseconds main 1000\nsentinel failover-timeout main 2000\n", "--sentinel")
+	Eventually(t, "Sentinel to find the replica", func() bool {
+		return strings.Contains(sentinel.Client.Do(t.Context(), "sentinel", "replicas", "main").String(), "master-link-status:ok")
+	})
+	return sentinel, master, replica
 }
 
 // Calls returns how often the server has been sent a command, by its own count.
@@ -67,14 +97,4 @@ func (r *Redis) Calls(t testing.TB, command string) int {
 		}
 	}
 	return total
-}
-
-// Eventually waits for something that another process does.
-func Eventually(t testing.TB, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }

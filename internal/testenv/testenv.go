@@ -18,12 +18,16 @@ func missing(t testing.TB, what string) {
 	t.Skipf("%s is missing; scripts/test installs what it can", what)
 }
 
-// Program returns the path of the first of the programs that is on PATH.
+// Program returns the path of the first of the programs that is on PATH, or
+// where Debian keeps servers.
 func Program(t testing.TB, names ...string) string {
 	t.Helper()
+	postgres, _ := filepath.Glob("/usr/lib/postgresql/*/bin/")
 	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
+		for _, dir := range append([]string{"", "/usr/sbin/"}, postgres...) {
+			if path, err := exec.LookPath(dir + name); err == nil {
+				return path
+			}
 		}
 	}
 	missing(t, names[0])

@@ -1,0 +1,324 @@
+package httpcache
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/testenv"
+	"github.com/cacheload/cacheload/target"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
+	t.Helper()
+	s := httptest.NewUnstartedServer(handler)
+	s.Config.Protocols = new(http.Protocols)
+	s.Config.Protocols.SetHTTP1(true)
+	s.Config.Protocols.SetUnencryptedHTTP2(true)
+	s.Start()
+	t.Cleanup(s.Close)
+	return s
+}
+
+func open(t *testing.T, config Config, key string) *Client {
+	t.Helper()
+	if config.Name = func(uint64) string { return key }; config.Method == "" {
+		config.Method = http.MethodGet
+	}
+	c, err := Open(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c
+}
+
+// ask leaves out the times.
+func ask(c *Client, timeout time.Duration) (r target.Result) {
+	by := new(clock.Real)
+	by.Run(func() { r = c.On(by).Do(context.Background(), target.Request{Deadline: timeout}) })
+	return target.Result{Outcome: r.Outcome, Cause: r.Cause}
+}
+
+func bothVersions(t *testing.T, test func(t *testing.T, http2 bool)) {
+	t.Run("HTTP/1.1", func(t *testing.T) { test(t, false) })
+	t.Run("HTTP/2", func(t *testing.T) { test(t, true) })
+}
+
+func failed(cause target.Cause) target.Result {
+	return target.Result{Outcome: target.Error, Cause: cause}
+}
+
+var hit = target.Result{Outcome: target.Hit}
+
+func answers(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Cache", "HIT")
+	flush := http.NewResponseController(w).Flush
+	switch r.URL.Path[1:] {
+	case "chunked":
+		w.Header().Set("Trailer", "Sum")
+		_, _ = w.Write(make([]byte, 100_000))
+		w.Header().Set("Sum", "1")
+	case "hints":
+		w.WriteHeader(http.StatusEarlyHints)
+		_, _ = io.WriteString(w, "fine")
+	case "closing":
+		w.Header().Set("Connection", "close")
+	case "unchanged":
+		w.WriteHeader(http.StatusNotModified)
+	case "moved":
+		http.Redirect(w, r, "/fine", http.StatusFound)
+	case "absent":
+		w.WriteHeader(http.StatusNotFound)
+	case "oops":
+		_, _ = io.WriteString(w, strings.Repeat(" ", 70_000)+`{"errors":[]}`)
+	case "silent":
+		<-r.Context().Done()
+	case "endless":
+		for _, err := w.Write(nil); err == nil; {
+			_, err = w.Write(make([]byte, 4096))
+		}
+	case "trickle":
+		for ; r.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+			_, _ = w.Write([]byte{0})
+			_ = flush()
+		}
+	case "cut":
+		w.Header().Set("Content-Length", "10")
+		_ = flush()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	bothVersions(t, func(t *testing.T, http2 bool) {
+		var requests atomic.Int64
+		s := serve(t, func(w http.ResponseWriter, r *http.Request) { requests.Add(1); answers(w, r) })
+		cut := map[bool]target.Cause{false: "connection closed", true: "stream reset"}[http2]
+		for key, want := range map[string]target.Result{
+			"fine": hit, "chunked": hit, "hints": hit, "unchanged": hit, "absent": hit,
+			"moved": failed("status 302"), "oops": failed("body matched --error-body"), "cut": failed(cut),
+			"silent":  {Outcome: target.Timeout, Cause: awaitingAnswer},
+			"endless": {Outcome: target.Timeout, Cause: readingBody},
+			"trickle": {Outcome: target.Timeout, Cause: readingBody},
+		} {
+			c := open(t, Config{Request: Request{URL: s.URL + "/{key}"}, HTTP2: http2, Expected: []string{"404"}, ErrorBody: regexp.MustCompile(`"errors"`)}, key)
+			timeout, times := 10*time.Second, int64(2) // the second on the same connection
+			if want.Outcome == target.Timeout {
+				timeout, times = 500*time.Millisecond, 1
+			}
+			requests.Store(0)
+			for range times {
+				if got := ask(c, timeout); got != want {
+					t.Errorf("%s: %v, want %v", key, got, want)
+				}
+			}
+			if requests.Load() != times {
+				t.Errorf("%s: the server saw %d requests for %d", key, requests.Load(), times)
+			}
+		}
+		head := open(t, Config{Request: Request{URL: s.URL + "/{key}", Method: "HEAD"}, HTTP2: http2}, "hints")
+		if first, second := ask(head, 10*time.Second), ask(head, 10*time.Second); first != hit || second != hit {
+			t.Errorf("HEAD: %v, %v", first, second)
+		}
+	})
+}
+
+func TestAConnectionThatTheServerClosedIsNotItsFault(t *testing.T) {
+	bothVersions(t, func(t *testing.T, http2 bool) {
+		s := serve(t, answers)
+		for _, key := range []string{"closing", "fine"} {
+			c := open(t, Config{Request: Request{URL: s.URL + "/{key}"}, HTTP2: http2}, key)
+			first := ask(c, 10*time.Second)
+			s.CloseClientConnections()
+			time.Sleep(200 * time.Millisecond)
+			if second := ask(c, 10*time.Second); first != hit || second != hit {
+				t.Errorf("%s: %v, then %v", key, first, second)
+			}
+		}
+	})
+}
+
+func TestBrokenConnectionsHaveNamedCauses(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		switch r.URL.Path {
+		case "/reset":
+			_ = conn.(*net.TCPConn).SetLinger(0)
+		case "/garbage":
+			_, _ = io.WriteString(conn, "-ERR unknown command\r\n\r\n")
+		case "/huge":
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nA: "+strings.Repeat("a", 70_000))
+		}
+		_ = conn.Close()
+	})
+	var c *Client
+	for key, want := range map[string]target.Cause{
+		"reset": "connection reset", "closed": "connection closed", "garbage": "reply is not HTTP/1", "huge": "headers over 64 KiB",
+	} {
+		if c = open(t, Config{Request: Request{URL: s.URL + "/{key}"}}, key); ask(c, 10*time.Second) != failed(want) {
+			t.Errorf("%s: %v", key, ask(c, 10*time.Second))
+		}
+	}
+	s.Close()
+	if got := ask(c, 10*time.Second); got != failed("connection refused") {
+		t.Errorf("%v", got)
+	}
+}
+
+func TestAGigabyteIsReadInBoundedMemory(t *testing.T) {
+	var sent atomic.Int64
+	s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "1073741824")
+		for chunk := make([]byte, 1<<20); sent.Load() < 1<<30; sent.Add(1 << 20) {
+			if _, err := w.Write(chunk); err != nil {
+				return
+			}
+		}
+	})
+	c := open(t, Config{Request: Request{URL: s.URL}}, "")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := ask(c, 2*time.Minute)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; got.Outcome != target.Unknown || used > 32<<20 || sent.Load() < 1<<30-1<<20 {
+		t.Errorf("%v after %d bytes, with %d allocated", got, sent.Load(), used)
+	}
+}
+
+func TestAKeyChangesNothingButTheKey(t *testing.T) {
+	bothVersions(t, func(t *testing.T, http2 bool) {
+		for _, key := range []string{"a\r\nX-Evil: 1\r\n\r\nGET / HTTP/1.1", `"},{"x":'\`, "../../etc", "..", "a?b=c&d#e", "é %41+{gen}"} {
+			s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				var body map[string]string
+				err := json.NewDecoder(r.Body).Decode(&body)
+				segments := strings.Split(strings.Split(r.RequestURI, "?")[0], "/")
+				inPath, _ := url.PathUnescape(segments[2])
+				inHeader, _ := url.PathUnescape(r.Header.Get("X-Key"))
+				if err != nil || len(segments) != 4 || segments[2] == ".." || inPath != key || r.URL.Query().Get("k") != key || len(r.URL.Query()) != 1 ||
+					inHeader != key || r.Header.Get("X-Evil") != "" || len(body) != 2 || body["quoted"] != "k:"+key || body["bare"] != key {
+					t.Errorf("%q arrived as %s, %v, %v", key, r.RequestURI, r.Header, body)
+				}
+				w.Header().Set("X-Cache", "HIT")
+			})
+			c := open(t, Config{HTTP2: http2, Request: Request{
+				URL: s.URL + "/p/{key}/x?k={key}", Method: "POST", Headers: []string{"X-Key: {key}"}, Body: `{"quoted": "k:{key}", "bare": {key}}`,
+			}}, key)
+			if got := ask(c, 10*time.Second); got != hit {
+				t.Errorf("%q: %v", key, got)
+			}
+		}
+	})
+}
+
+func TestTLSOnNginx(t *testing.T) {
+	cert, key := testenv.Certificate(t, "shop.test", time.Now().Add(time.Hour))
+	server := testenv.StartNginx(t, "ssl http2", "ssl_certificate "+cert+"; ssl_certificate_key "+key+"; ssl_client_certificate "+cert+
+		"; ssl_verify_client on; if ($ssl_server_name != shop.test) { return 421; } add_header X-Cache HIT; return 200;")
+	pair, err := tls.LoadX509KeyPair(cert, key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trusting := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{pair}}
+	trusting.RootCAs.AddCert(pair.Leaf)
+	later := trusting.Clone()
+	later.Time = func() time.Time { return time.Now().Add(2 * time.Hour) }
+	named := Request{URL: "https://" + server.Addr + "/{key}", Headers: []string{"Host: shop.test"}}
+
+	bothVersions(t, func(t *testing.T, http2 bool) {
+		if got := ask(open(t, Config{Request: named, TLS: trusting, HTTP2: http2}, "1"), 10*time.Second); got != hit {
+			t.Errorf("%v", got)
+		}
+	})
+	if got := ask(open(t, Config{Request: named, TLS: &tls.Config{InsecureSkipVerify: true}}, "1"), 10*time.Second); got != failed("status 400") {
+		t.Errorf("with no client certificate: %v", got)
+	}
+	for want, config := range map[string]Config{
+		"unknown authority": {Request: named},
+		"for another name":  {Request: Request{URL: named.URL}, TLS: trusting},
+		"expired":           {Request: named, TLS: later},
+	} {
+		if _, err := Open(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--cacert") {
+			t.Errorf("%v, want %q", err, want)
+		}
+	}
+}
+
+func TestConnectionsAreSpreadOverAddressesAndLimited(t *testing.T) {
+	var mu sync.Mutex
+	clients := map[string]map[string]bool{"127.0.0.1": {}, "127.0.0.2": {}}
+	port := testenv.Port(testenv.FreeAddr(t))
+	for host := range clients {
+		l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host+":"+port)
+		if err != nil {
+			t.Skipf("this system has no second loopback address: %v", err)
+		}
+		s := &httptest.Server{Listener: l, Config: &http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			time.Sleep(100 * time.Millisecond)
+			mu.Lock()
+			defer mu.Unlock()
+			clients[host][r.RemoteAddr] = true
+		})}}
+		s.Start()
+		defer s.Close()
+	}
+	defer func(real func(context.Context, string) ([]string, error)) { lookUp = real }(lookUp)
+	lookUp = func(context.Context, string) ([]string, error) { return []string{"127.0.0.1", "127.0.0.2"}, nil }
+	c := open(t, Config{Request: Request{URL: "http://two.test:" + port}, Connections: 4}, "")
+	lookUp = nil // it must not be needed again
+	var requests sync.WaitGroup
+	for range 20 {
+		requests.Go(func() { ask(c, 10*time.Second) })
+	}
+	requests.Wait()
+	if len(clients["127.0.0.1"]) != 2 || len(clients["127.0.0.2"]) != 2 {
+		t.Errorf("%v", clients)
+	}
+}
+
+func TestTheProbe(t *testing.T) {
+	var asked atomic.Int64
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch n := asked.Add(1); {
+		case r.URL.Path == "/strange":
+			w.Header().Set("X-Cache", "cached")
+		case r.URL.Path == "/broken":
+			w.WriteHeader(http.StatusForbidden)
+		case r.URL.Path == "/onlyhits" && n == 2, r.URL.Path == "/shy" && r.Header.Get("Pragma") != "":
+			w.Header().Set("X-Cache", "HIT")
+		}
+	})
+	probe := func(key, header string) (*Client, error) {
+		asked.Store(0)
+		c := open(t, Config{Request: Request{URL: s.URL + "/{key}"}, HitHeader: header}, key)
+		return c, c.Probe(t.Context(), 1, time.Second)
+	}
+	for key, want := range map[string]string{"plain": "add_header X-Cache-Status", "strange": `"cached"`, "broken": "status 403"} {
+		if _, err := probe(key, ""); err == nil || !strings.Contains(err.Error(), want) || fault.IsUsage(err) == (key == "broken") {
+			t.Errorf("%s: %v", key, err)
+		}
+	}
+	for _, c := range []struct {
+		key, header string
+		want        target.Outcome
+	}{{"plain", NoHitHeader, target.Unknown}, {"onlyhits", "", target.Miss}, {"shy", "", target.Hit}} {
+		if client, err := probe(c.key, c.header); err != nil || ask(client, 10*time.Second).Outcome != c.want {
+			t.Errorf("%s: %v, and not %v", c.key, err, c.want)
+		}
+	}
+}

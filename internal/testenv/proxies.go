@@ -1,0 +1,35 @@
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// StartNginx starts a real nginx with one server block, which has a cache zone
+// named zone. Any options of its listen directive follow the address.
+func StartNginx(t testing.TB, listenOptions, block string) Server {
+	t.Helper()
+	program, address, dir := Program(t, "nginx"), FreeAddr(t), sharedDir(t)
+	config := `daemon off; pid DIR/pid; worker_rlimit_nofile 4096; events { worker_connections 4096; }
+http {
+  access_log off;
+  client_body_temp_path DIR/body; proxy_temp_path DIR/proxy;
+  fastcgi_temp_path DIR/fastcgi; uwsgi_temp_path DIR/uwsgi; scgi_temp_path DIR/scgi;
+  proxy_cache_path DIR/cache keys_zone=zone:4m;
+  server { listen ` + address + " " + listenOptions + ";\n" + block + "}\n}\n"
+	must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(strings.ReplaceAll(config, "DIR/", dir+"/")), 0o600))
+	return start(t, address, exec.CommandContext(t.Context(), program, "-e", "stderr", "-p", dir, "-c", "nginx.conf"), syscall.SIGTERM)
+}
+
+// StartVarnish starts a real Varnish in front of a backend, with no grace but
+// what the backend gives.
+func StartVarnish(t testing.TB, backend string) Server {
+	t.Helper()
+	program, address := Program(t, "varnishd"), FreeAddr(t)
+	return start(t, address, exec.CommandContext(t.Context(), program, "-F", "-j", "none", "-n", filepath.Join(sharedDir(t), "varnish"),
+		"-a", address, "-b", backend, "-T", "none", "-s", "malloc,32m", "-p", "default_grace=0", "-p", "vsl_space=2m"), syscall.SIGTERM)
+}
