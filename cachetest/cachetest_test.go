@@ -106,7 +106,7 @@ func TestBrokenCodeIsCountedAndNeverPasses(t *testing.T) {
 	for want, broken := range map[string]func(key string) error{
 		"no row N":      func(key string) error { return errors.New("no row " + key) },
 		"panic: broken": func(string) error { panic("broken") },
-		"timeout":       func(string) error { time.Sleep(3 * time.Second); return nil },
+		"timeout":       func(string) error { time.Sleep(3 * time.Second); return errors.New("too late to count") },
 	} {
 		run, err := check(t, "steady", wrapped(newMap, func(get getFunc) getFunc {
 			return func(ctx context.Context, key string) ([]byte, error) {

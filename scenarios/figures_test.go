@@ -7,24 +7,36 @@ import (
 )
 
 // Each figure here follows from arithmetic or from an independent simulation.
+func TestFigures(t *testing.T) {
+	onProduct(t, map[string]func(*testing.T, product){
+		"HotKeyLoads":                             hotKeyLoads,
+		"XFetchLoadsPerExpiry":                    xfetchLoadsPerExpiry,
+		"SteadyIsEvenFromTheFirstSecond":          steadyIsEvenFromTheFirstSecond,
+		"ColdStart":                               coldStart,
+		"ColdStartOutlastsItsCause":               coldStartOutlastsItsCause,
+		"SyncExpiryAndTheTTLParadox":              syncExpiryAndTheTTLParadox,
+		"BoundedStoreStartsSettled":               boundedStoreStartsSettled,
+		"ATrillionKeysCostOnlyThoseThatAreCached": aTrillionKeysCostOnlyThoseThatAreCached,
+	})
+}
 
-func TestHotKeyLoads(t *testing.T) {
+func hotKeyLoads(t *testing.T, c product) {
 	const base = "hot-key hot-share=1 rate=5000 origin-concurrency=0 duration=8s "
-	within(t, simulate(t, base), "origin.loads", 1000, 1001) // rate × latency
-	within(t, simulate(t, base+"mitigations=jitter"), "origin.loads", 1000, 1001)
+	within(t, c.simulate(t, base), "origin.loads", 1000, 1001) // rate × latency
+	within(t, c.simulate(t, base+"mitigations=jitter"), "origin.loads", 1000, 1001)
 
-	coalesced := simulate(t, base+"mitigations=singleflight instances=40")
+	coalesced := c.simulate(t, base+"mitigations=singleflight instances=40")
 	within(t, coalesced, "origin.loads", 40, 40)
 	within(t, coalesced, "origin.duplicates", 39, 39)
 	within(t, coalesced, "miss.coalesced", 960, 961)
 }
 
-func TestXFetchLoadsPerExpiry(t *testing.T) {
+func xfetchLoadsPerExpiry(t *testing.T, c product) {
 	const seeds = 400
 	for _, beta := range []float64{1, 2} {
 		loads, early := 0.0, 0.0
-		for _, run := range runAll(t, fmt.Sprintf("hot-key hot-share=1 keys=1 rate=500 origin-concurrency=0 duration=6s arrival=poisson "+
-			"mitigations=xfetch clock=virtual repeat=%d xfetch-beta=%v", seeds, beta)) {
+		for _, run := range c.metricsOf(t, fmt.Sprintf("hot-key hot-share=1 keys=1 rate=500 origin-concurrency=0 duration=6s arrival=poisson "+
+			"mitigations=xfetch repeat=%d xfetch-beta=%v", seeds, beta)) {
 			loads += number(t, &run, "origin.loads")
 			early += number(t, &run, "miss.early")
 		}
@@ -34,11 +46,11 @@ func TestXFetchLoadsPerExpiry(t *testing.T) {
 	}
 }
 
-func TestSteadyIsEvenFromTheFirstSecond(t *testing.T) {
+func steadyIsEvenFromTheFirstSecond(t *testing.T, c product) {
 	for _, mitigations := range []string{"none", "jitter"} {
 		const seeds = 10
 		var perSecond [20]float64
-		for _, run := range runAll(t, fmt.Sprintf("steady clock=virtual repeat=%d mitigations=%s", seeds, mitigations)) {
+		for _, run := range c.simulateAll(t, fmt.Sprintf("steady repeat=%d mitigations=%s", seeds, mitigations)) {
 			within(t, &run, "origin.loads", 280, 400)
 			for second, in := range run.Timeline.Intervals {
 				perSecond[second] += float64(in.OriginLoads) / seeds
@@ -52,8 +64,8 @@ func TestSteadyIsEvenFromTheFirstSecond(t *testing.T) {
 	}
 }
 
-func TestColdStart(t *testing.T) {
-	plain := simulate(t, "cold-start rate=2000")
+func coldStart(t *testing.T, c product) {
+	plain := c.simulate(t, "cold-start rate=2000")
 	within(t, plain, "all.count", 40000, 40000)
 	within(t, plain, "origin.loads", 5400, 5800)
 	within(t, plain, "miss.p99", 120, 200)
@@ -61,18 +73,18 @@ func TestColdStart(t *testing.T) {
 	within(t, plain, "recovery", 1000, 1000)
 
 	loads, p99 := number(t, plain, "origin.loads"), number(t, plain, "miss.p99")
-	coalesced := simulate(t, "cold-start rate=2000 mitigations=singleflight")
+	coalesced := c.simulate(t, "cold-start rate=2000 mitigations=singleflight")
 	within(t, coalesced, "origin.loads", 0.975*loads, 0.998*loads)
 	within(t, coalesced, "miss.p99", 0.6*p99, 0.85*p99)
 }
 
-func TestColdStartOutlastsItsCause(t *testing.T) {
+func coldStartOutlastsItsCause(t *testing.T, c product) {
 	const base = "cold-start duration=60s "
-	within(t, simulate(t, base+"rate=3300"), "failed.count", 0, 0)
-	within(t, simulate(t, base+"rate=3500"), "recovery", 1000, 30000)
-	within(t, simulate(t, base+"rate=4000 mitigations=singleflight"), "recovery", 1000, 30000)
+	within(t, c.simulate(t, base+"rate=3300"), "failed.count", 0, 0)
+	within(t, c.simulate(t, base+"rate=3500"), "recovery", 1000, 30000)
+	within(t, c.simulate(t, base+"rate=4000 mitigations=singleflight"), "recovery", 1000, 30000)
 
-	stuck := simulate(t, base+"rate=4000")
+	stuck := c.simulate(t, base+"rate=4000")
 	if !stuck.Metric("recovery").Failed() || !stuck.Metric("miss.p99").Failed() {
 		t.Errorf("at 4,000/s: recovery %v, miss.p99 %v", stuck.Metric("recovery"), stuck.Metric("miss.p99"))
 	}
@@ -80,26 +92,26 @@ func TestColdStartOutlastsItsCause(t *testing.T) {
 	within(t, stuck, "origin.wasted", number(t, stuck, "timeout.count"), number(t, stuck, "timeout.count"))
 }
 
-func TestSyncExpiryAndTheTTLParadox(t *testing.T) {
-	together := simulate(t, "sync-expiry")
+func syncExpiryAndTheTTLParadox(t *testing.T, c product) {
+	together := c.simulate(t, "sync-expiry")
 	within(t, together, "origin.peak_rate", 900, 1100)
-	within(t, simulate(t, "sync-expiry mitigations=jitter"), "origin.peak_rate", 290, 390)
+	within(t, c.simulate(t, "sync-expiry mitigations=jitter"), "origin.peak_rate", 290, 390)
 
-	short := simulate(t, "steady ttl=5s duration=30s")
+	short := c.simulate(t, "steady ttl=5s duration=30s")
 	within(t, short, "origin.loads", 2*number(t, together, "origin.loads"), math.Inf(1))
 	within(t, short, "origin.peak_rate", 450, 600)
 }
 
-func TestBoundedStoreStartsSettled(t *testing.T) {
-	within(t, simulate(t, "steady keys=1000000 alpha=0 cache-size=100000 origin-concurrency=0"), "hit.ratio", 0.095, 0.105)
+func boundedStoreStartsSettled(t *testing.T, c product) {
+	within(t, c.simulate(t, "steady keys=1000000 alpha=0 cache-size=100000 origin-concurrency=0"), "hit.ratio", 0.095, 0.105)
 
 	// Che's approximation gives 0.676 for this LRU. The hottest 1,000 keys, which
 	// a store that had not settled would hold, get 0.765.
-	within(t, simulate(t, "steady cache-size=1000 origin-latency=0s duration=2s"), "hit.ratio", 0.655, 0.695)
+	within(t, c.simulate(t, "steady cache-size=1000 origin-latency=0s duration=2s"), "hit.ratio", 0.655, 0.695)
 }
 
-func TestATrillionKeysCostOnlyThoseThatAreCached(t *testing.T) {
-	run := simulate(t, "steady keys=1e12 alpha=1.2 ttl=10s duration=20s origin-concurrency=0")
+func aTrillionKeysCostOnlyThoseThatAreCached(t *testing.T, c product) {
+	run := c.simulate(t, "steady keys=1e12 alpha=1.2 ttl=10s duration=20s origin-concurrency=0")
 	first, last := float64(run.Timeline.Intervals[0].OriginLoads), float64(run.Timeline.Intervals[19].OriginLoads)
 	if first < 0.8*last || first > 1.25*last {
 		t.Errorf("%v loads in the first second and %v in the last", first, last)

@@ -1,9 +1,11 @@
 package scenarios_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
+	"github.com/cacheload/cacheload/internal/testenv"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
 )
@@ -37,6 +39,49 @@ func runAll(t testing.TB, line string) []results.Run {
 func simulate(t testing.TB, line string) *results.Run {
 	t.Helper()
 	return &runAll(t, line+" clock=virtual")[0]
+}
+
+// A product runs long simulations in the command itself.
+type product struct{ testenv.Binary }
+
+func onProduct(t *testing.T, tests map[string]func(*testing.T, product)) {
+	t.Helper()
+	c := product{testenv.Build(t)}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) { test(t, c) })
+	}
+}
+
+func simulation(line string) string {
+	return "run --clock virtual --scenario " + strings.Join(strings.Fields(line), " --")
+}
+
+func (c product) simulateAll(t testing.TB, line string) []results.Run {
+	t.Helper()
+	return c.Result(t, simulation(line)).Runs
+}
+
+func (c product) simulate(t testing.TB, line string) *results.Run {
+	t.Helper()
+	return &c.simulateAll(t, line)[0]
+}
+
+// metricsOf leaves out the histograms, which are slow to read.
+func (c product) metricsOf(t testing.TB, line string) (runs []results.Run) {
+	t.Helper()
+	var f struct {
+		Runs []struct {
+			Label   string
+			Metrics map[string]results.Value
+		}
+	}
+	if err := json.Unmarshal(c.Output(t, simulation(line)+" --format json"), &f); err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range f.Runs {
+		runs = append(runs, results.Run{Label: run.Label, Metrics: run.Metrics})
+	}
+	return runs
 }
 
 func number(t testing.TB, run *results.Run, metric string) float64 {

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"context"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,7 +69,7 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 }
 
 func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
-	if now := time.Now(); s.Clock == Real && now == now.Round(0) { // only a bubble's time has no monotonic reading
+	if s.Clock == Real && !strings.Contains(time.Now().String(), " m=") { // only a bubble's time has no monotonic reading
 		s.Clock = inBubble
 	}
 	t, release, err := r.newTrial(&s)

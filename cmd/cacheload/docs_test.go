@@ -26,7 +26,7 @@ var consoleBlock = regexp.MustCompile("(?s)(```console\n\\$ )(.*?[^\\\\]\n)(.*?)
 
 // Each console block in the docs is a command and what it prints.
 func TestDocsShowRealOutput(t *testing.T) {
-	shell := testenv.Program(t, "bash")
+	shell, env := testenv.Program(t, "bash"), testenv.Build(t).Environ()
 	pages, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
 	blocks := 0
 	for _, path := range append(pages, filepath.Join(testenv.Root(), "README.md")) {
@@ -35,7 +35,7 @@ func TestDocsShowRealOutput(t *testing.T) {
 			blocks++
 			parts := consoleBlock.FindStringSubmatch(block)
 			cmd := exec.CommandContext(t.Context(), shell, "-c", parts[2])
-			cmd.Dir = dir
+			cmd.Dir, cmd.Env = dir, env
 			out, _ := cmd.CombinedOutput()
 			if string(out) != parts[3] && !*update {
 				t.Errorf("%s: %snow prints this; go test ./cmd/cacheload -update rewrites it:\n%s", filepath.Base(path), parts[2], out)

@@ -36,7 +36,14 @@ func scripts(t *testing.T, dir string, env ...string) {
 func TestScripts(t *testing.T) { scripts(t, "script", "NOWHERE="+testenv.FreeAddr(t)) }
 
 func TestScriptsOnRedis(t *testing.T) {
-	scripts(t, "redis", "REDIS="+testenv.StartRedis(t, "--requirepass", "hunter2").Addr)
+	scripts(t, "redis", "REDIS="+testenv.StartRedis(t, "--requirepass", "hunter2").Addr, "CLUSTER="+testenv.StartCluster(t)[0].Addr)
+}
+
+func TestScriptsOnNginx(t *testing.T) {
+	origin := testenv.FreeAddr(t)
+	nginx := testenv.StartNginx(t, "", `location /silent { return 200; }
+location / { proxy_pass http://`+origin+`; proxy_cache zone; add_header X-Cache-Status $upstream_cache_status always; }`)
+	scripts(t, "nginx", "NGINX="+nginx.Addr, "ORIGIN="+origin, "NOWHERE="+testenv.FreeAddr(t))
 }
 
 func TestScriptsOnRealLogs(t *testing.T) { scripts(t, "data", "DATA="+testenv.Data(t, ".")) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cacheload/cacheload/internal/testenv"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
 )
@@ -94,11 +95,11 @@ func search(t *testing.T, run RunFunc, s scenarios.Spec) (*results.File, error) 
 }
 
 func TestCapacityOfAColdStart(t *testing.T) {
-	f, err := search(t, simulate, specOf(t, "cold-start", "duration", "60s"))
+	f := testenv.Build(t).Result(t, "capacity --scenario cold-start --duration 60s")
 	steady, _ := f.SteadyRate.Float()
 	recoverable, _ := f.RecoverableRate.Float()
-	if err != nil || steady != 20000 || !f.SteadyAtLeast || recoverable < 3550 || recoverable > 3850 || f.RecoverableAtLeast {
-		t.Errorf("%+v, %v", f.Capacity, err)
+	if steady != 20000 || !f.SteadyAtLeast || recoverable < 3550 || recoverable > 3850 || f.RecoverableAtLeast {
+		t.Errorf("%+v", f.Capacity)
 	}
 	if !slices.ContainsFunc(f.Probes, func(p results.Probe) bool { return p.Status == results.Failed && p.Rate <= 1.02*recoverable }) {
 		t.Errorf("no rate within 2%% above %v was seen to fail: %v", recoverable, f.Probes)

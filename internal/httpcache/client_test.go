@@ -277,7 +277,7 @@ func TestConnectionsAreSpreadOverAddressesAndLimited(t *testing.T) {
 		s.Start()
 		defer s.Close()
 	}
-	defer func(real func(context.Context, string) ([]string, error)) { lookUp = real }(lookUp)
+	defer func(usual func(context.Context, string) ([]string, error)) { lookUp = usual }(lookUp)
 	lookUp = func(context.Context, string) ([]string, error) { return []string{"127.0.0.1", "127.0.0.2"}, nil }
 	c := open(t, Config{Request: Request{URL: "http://two.test:" + port}, Connections: 4}, "")
 	lookUp = nil // it must not be needed again

@@ -25,11 +25,11 @@ const (
 )
 
 // then combines a cache's word with that of one further from the client.
-func (near source) then(far source) source {
-	if near >= stale {
-		return near
+func (s source) then(further source) source {
+	if s >= stale {
+		return s
 	}
-	return max(near, far)
+	return max(s, further)
 }
 
 func (s source) result() target.Result {
@@ -150,7 +150,7 @@ func readVia(value string) (s source) {
 	return s
 }
 
-// NoHitHeader, as the hit header, leaves every answer unknown.
+// NoHitHeader is the name that leaves every answer unknown.
 const NoHitHeader = "none"
 
 // rulesFor returns the rules for a header, or the usual ones if none is named.
