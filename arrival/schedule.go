@@ -18,6 +18,7 @@ type Schedule struct {
 	duration time.Duration
 	// after returns request i's due time in nanoseconds, given the last one's.
 	after func(i int64, last float64) float64
+	warp  func(time.Duration) time.Duration // may be nil
 }
 
 // Constant returns the schedule on which request i is due at i/rate seconds.
@@ -26,7 +27,7 @@ func Constant(rate float64, duration time.Duration) (Schedule, error) {
 	count, err := countFor(rate, duration)
 	return Schedule{count, duration, func(i int64, _ float64) float64 {
 		return float64(i) * 1e9 / rate
-	}}, err
+	}, nil}, err
 }
 
 // Poisson returns a Poisson process conditioned on its count, which is exactly
@@ -38,7 +39,23 @@ func Poisson(rate float64, duration time.Duration, seed uint64) (Schedule, error
 	return Schedule{count, duration, func(i int64, last float64) float64 {
 		share := -math.Expm1(math.Log(gaps.Float(uint64(i))) / float64(count-i))
 		return last + share*(float64(duration)-last)
-	}}, err
+	}, nil}, err
+}
+
+// Listed returns the schedule on which request i is due at due(i), which must not fall.
+func Listed(count int64, due func(i int64) time.Duration) Schedule {
+	return Schedule{count, math.MaxInt64, func(i int64, _ float64) float64 { return float64(due(i)) }, nil}
+}
+
+// Warped returns the schedule with each due time t moved to warp(t), which must not
+// fall. It is how a rate steps or ramps.
+func (s Schedule) Warped(warp func(time.Duration) time.Duration) Schedule {
+	if first := s.warp; first != nil {
+		s.warp = func(t time.Duration) time.Duration { return warp(first(t)) }
+	} else {
+		s.warp = warp
+	}
+	return s
 }
 
 func countFor(rate float64, duration time.Duration) (int64, error) {
@@ -70,6 +87,9 @@ func (c *cursor) done() bool { return c.index >= c.count }
 func (c *cursor) advance() {
 	if c.index++; !c.done() {
 		c.exact = c.after(c.index, c.exact)
-		c.due = min(time.Duration(c.exact+0.5), c.duration-1)
+		if c.due = time.Duration(c.exact + 0.5); c.warp != nil {
+			c.due = c.warp(c.due)
+		}
+		c.due = min(c.due, c.duration-1)
 	}
 }

@@ -36,10 +36,13 @@ type Histogram struct {
 }
 
 // Record adds a sample. A negative one counts as zero.
-func (h *Histogram) Record(d time.Duration) {
+func (h *Histogram) Record(d time.Duration) { h.RecordMany(d, 1) }
+
+// RecordMany adds a sample n times, where n is 1 or more.
+func (h *Histogram) RecordMany(d time.Duration, n int64) {
 	d = min(max(d, 0), highest)
 	h.prepare(d)
-	if err := h.counts.RecordValue(int64(d)); err != nil {
+	if err := h.counts.RecordValues(int64(d), n); err != nil {
 		panic("histo: a clamped sample did not fit: " + err.Error())
 	}
 }

@@ -33,6 +33,8 @@ type Run struct {
 	Relabelled int64 `json:"relabelled,omitempty"`
 	// Servers is what each server of a real store saw.
 	Servers []Server `json:"servers,omitempty"`
+	// Classes breaks the requests down, if the run had classes of keys.
+	Classes []Class `json:"classes,omitempty"`
 	// Errors and RefusedWrites count by cause, and Timeouts by what they were
 	// waiting for, where the target can tell.
 	Errors        map[target.Cause]int64 `json:"errors,omitempty"`
@@ -46,6 +48,13 @@ type Run struct {
 	Started          time.Time      `json:"started"`
 	Histograms       Histograms     `json:"histograms"`
 	Timeline         histo.Timeline `json:"timeline"`
+}
+
+// Class is the requests for one class of keys.
+type Class struct {
+	Name        string    `json:"name"`
+	OriginLoads Value     `json:"origin_loads"`
+	Outcomes    histo.Set `json:"outcomes"`
 }
 
 // Server is one server of a store, over one run.
@@ -76,6 +85,11 @@ type Histograms struct {
 	Service *histo.Histogram `json:"service"`
 	// Lag is how late each request was dispatched.
 	Lag *histo.Histogram `json:"lag"`
+	// Age is how old the values that were served were, where that is known.
+	Age *histo.Histogram `json:"age,omitempty"`
+	// Writes times those that did not fail. They are not among the requests.
+	Writes       *histo.Histogram `json:"writes,omitempty"`
+	FailedWrites int64            `json:"failed_writes,omitempty"`
 }
 
 // Generator is cacheload's report on itself.
@@ -134,6 +148,10 @@ func (h Histograms) percentile(m metric.Metric) Value {
 		answers = h.Outcomes[target.Miss]
 	case metric.Lag:
 		answers = h.Lag
+	case metric.Age:
+		answers = h.Age
+	case metric.Write:
+		answers, failures = h.Writes, h.FailedWrites
 	case metric.Miss:
 		answers, failures = h.Outcomes[target.Miss], h.Outcomes.Failures()
 	case metric.All:

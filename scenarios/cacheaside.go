@@ -2,11 +2,28 @@ package scenarios
 
 import (
 	"context"
+	"maps"
+	"time"
 
 	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/internal/evict"
 	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/store"
 )
+
+const instanceScope = "instance"
+
+func (s *Spec) tuning() cacheaside.Tuning {
+	return cacheaside.Tuning{
+		JitterRatio: s.JitterRatio, XFetchBeta: s.XFetchBeta, RefreshAheadRatio: s.RefreshAheadRatio, BloomError: s.BloomError,
+		LockTTL: s.LockTTL, LockPoll: s.LockPoll, StaleWhileRevalidate: s.StaleWhileRevalidate, StaleIfError: s.StaleIfError,
+		NegativeTTL: s.NegativeTTL, LocalTTL: s.LocalTTL, DeleteDelay: s.DeleteDelay, BreakerTimeout: s.BreakerTimeout,
+		BreakerPause: s.BreakerPause, LimitLoads: s.LimitLoads, LocalSize: s.LocalSize, Replicas: s.Replicas,
+	}
+}
+
+func (s *Spec) grace() time.Duration { return cacheaside.Grace(turnedOn(s.Mitigations), s.tuning()) }
 
 func (st *stage) setCacheAside(ctx context.Context) error {
 	s := st.spec
@@ -14,48 +31,115 @@ func (st *stage) setCacheAside(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	past := cacheaside.Past{
-		Workload: st.workload, LoadTime: loadTime, AllExpire: s.Scenario == syncExpiry, HotExpires: s.Scenario == hotKey, At: s.EventAt,
-	}
-	over := func(cache store.Store) *cacheaside.App {
-		st.app = cacheaside.New(cacheaside.Config{
-			Clock: st.clock, Store: cache, Origin: from, TTL: s.TTL, Seed: s.Seed, Instances: s.Instances,
-			Mitigations: turnedOn(s.Mitigations), JitterRatio: s.JitterRatio, XFetchBeta: s.XFetchBeta,
-		})
-		st.Target = st.app
-		st.stageLoss(cache.Lose)
-		return st.app
-	}
+	contents := store.Contents{ValueSize: byKey(st, func(c class) int { return c.valueSize }), Grace: s.grace()}
+	past, later := s.past(loadTime)
 	if s.has(remoteTarget) {
-		remote, err := st.openRemote(ctx)
-		if err != nil {
+		var remote *store.Remote
+		if remote, err = st.openRemote(ctx, contents); err != nil {
 			return err
 		}
-		return remote.Warm(ctx, over(remote).Entries(past))
+		st.setApp(remote, 0, from)
+		entries := st.app.Entries(past)
+		if s.WarmUp == warmNone {
+			entries = maps.All(map[store.Key]store.Entry(nil))
+		}
+		err = remote.Warm(ctx, entries)
+	} else {
+		st.setMemory(ctx, contents, from, past)
 	}
-	memory := store.NewMemory(st.clock, s.CacheSize, s.ValueSize)
-	var cache store.Store = memory
-	if s.CacheLatency > 0 {
-		cache = store.Distant{Store: memory, Clock: st.clock, RoundTrip: s.CacheLatency}
+	st.stageAppEvents(later)
+	if s.WriteRatio > 0 && err == nil {
+		err = st.stageWrites()
 	}
-	over(cache).WarmMemory(ctx, memory, s.CacheSize, past)
-	return nil
+	return err
 }
 
-func (st *stage) openRemote(ctx context.Context) (*store.Remote, error) {
+// past returns the expiries that the warm-up arranges, so that a mitigation can see
+// them coming, and those that come too late for it.
+func (s *Spec) past(loadTime func(uint64) time.Duration) (p cacheaside.Past, later []event) {
+	p = cacheaside.Past{LoadTime: loadTime, Expiring: map[uint64]time.Duration{}}
+	replaced := s.WarmUp == warmNone
+	for _, e := range s.events {
+		switch _, again := p.Expiring[e.key]; {
+		case e.do == expireKey && (replaced || again):
+			later = append(later, e)
+		case e.do == expireKey:
+			p.Expiring[e.key] = e.at
+		case e.do == expireAll:
+			p.AllExpire, p.At, replaced = true, e.at, true
+		case e.empties():
+			replaced = true
+		}
+	}
+	return p, later
+}
+
+func (st *stage) setApp(cache store.Store, roundTrip time.Duration, from cacheaside.Origin) {
+	s := st.spec
+	if spells := s.spells(storeDown, storeSlow); roundTrip > 0 || spells != nil {
+		cache = &store.Distant{Store: cache, Clock: st.clock, RoundTrip: roundTrip, Spells: spells}
+	}
+	config := cacheaside.Config{
+		Clock: st.clock, Store: cache, Origin: from, Workload: st.workload, TTL: byKey(st, func(c class) time.Duration { return c.ttl }),
+		Timeout: s.Timeout, Retries: s.Retries, Private: s.CacheScope == instanceScope, Mitigations: turnedOn(s.Mitigations), Tuning: s.tuning(),
+	}
+	if s.WriteRatio > 0 {
+		config.Writes = &cacheaside.Writes{Policy: cacheaside.WritePolicy(s.WritePolicy), Latency: s.WriteLatency, Spells: s.spells(originDown, originSlow)}
+	}
+	st.app = cacheaside.New(config)
+	st.Target, st.lose = st.app, st.app.Lose
+}
+
+func (st *stage) setMemory(ctx context.Context, contents store.Contents, from cacheaside.Origin, past cacheaside.Past) {
+	s := st.spec
+	memory := store.NewMemory(st.clock, store.MemoryConfig{Contents: contents, Size: s.CacheSize, Policy: evict.Policy(s.CachePolicy)})
+	st.setApp(memory, s.CacheLatency, from)
+	if s.WarmUp != warmNone {
+		st.app.WarmMemory(ctx, memory, s.CacheSize, past)
+	}
+	if !s.mitigates("prewarm") { // which has already put the new generation there
+		st.lose = func() { st.app.Lose(); memory.Empty() }
+	}
+	st.atEnd(func(context.Context) { st.nodeReads = memory.Reads() })
+}
+
+func (st *stage) stageAppEvents(expiries []event) {
+	s, losses := st.spec, st.spec.eventsThat(loseCache)
+	for _, e := range s.eventsThat(restart) {
+		for i := range s.Instances {
+			st.cues = append(st.cues, cue{e.at + time.Duration(i)*s.Stagger, func() { st.app.Restart(i) }})
+		}
+	}
+	for _, e := range expiries {
+		st.stageExpiry(e)
+	}
+	if s.CacheScope == instanceScope {
+		losses = s.eventsThat(loseCache, restart)
+	}
+	if s.mitigates("prewarm") {
+		st.stagePrewarm(losses)
+		st.warnings.when(len(losses) == 0, "prewarm did nothing, since no event moves traffic to a new generation of keys.")
+	}
+}
+
+func (st *stage) openRemote(ctx context.Context, contents store.Contents) (*store.Remote, error) {
 	s := st.spec
 	remote, err := store.Open(ctx, st.clock, store.RemoteConfig{
-		URL: s.Target, TLS: s.tls, Connections: s.Connections, ValueSize: s.ValueSize, Timeout: s.Timeout, End: s.Duration + s.Timeout,
+		URL: s.Target, TLS: s.tls, Connections: s.Connections, Contents: contents, Timeout: s.Timeout, End: s.Duration + s.Timeout,
 	})
 	if err != nil {
 		return nil, err
 	}
 	st.atEnd(func(ctx context.Context) {
 		account := remote.Account(ctx)
-		st.servers = account.Servers
-		st.warnings.when(account.Vanished > 0 && account.Evicted > 0 && s.EventCommand == "",
+		for _, server := range account.Servers {
+			st.servers, st.nodeReads = append(st.servers, server), append(st.nodeReads, server.Reads)
+		}
+		st.warnings.when(account.Vanished > 0 && account.Evicted > 0 && !s.stages(runCommand, scan),
 			"Eviction, not expiry, caused misses: %s found nothing where an entry was still due to be, and the store evicted %s. "+
 				"Give it more memory, or lower --keys or --value-size.", human.Plural(account.Vanished, "read"), human.Plural(account.Evicted, "key"))
+		st.warnings.when(account.Evicted == 0 && s.stages(scan), "The store evicted nothing, so the scan could do no harm. cacheload cannot set a "+
+			"server's size or policy: bound it yourself (maxmemory, -m), or use --target memory.")
 		err := remote.Close(ctx)
 		st.warnings.when(err != nil, "After the run, %v.", err)
 	})
@@ -63,24 +147,39 @@ func (st *stage) openRemote(ctx context.Context) (*store.Remote, error) {
 }
 
 // entryOverhead is about what a store spends on an entry besides its value.
-const entryOverhead = 100
+const entryOverhead = 120
 
-// checkStoredBytes refuses a run that would fill memory before it says anything.
-func (s *Spec) checkStoredBytes() error {
+// checkApp refuses a run that would fill memory before it says anything.
+func (s *Spec) checkApp() error {
 	if !s.has(cacheAside) {
+		if s.WriteRatio > 0 {
+			return s.refuse("write-ratio", "only reads can be sent to --target %s; use memory, Redis or memcached", secret.Redact(s.Target))
+		}
 		return nil
 	}
-	entries := float64(s.Keys)
-	if s.Scenario != syncExpiry { // otherwise only keys read within a TTL are held
-		entries = min(entries, s.Rate*(s.TTL+s.jitterWindow()).Seconds())
+	caches, entries, bytes := 1, 0.0, 0.0
+	if s.CacheScope == instanceScope {
+		caches = s.Instances
 	}
-	if s.CacheSize > 0 && s.has(memoryTarget) {
-		entries = min(entries, float64(s.CacheSize))
+	for _, c := range s.classes {
+		held := float64(c.Keys) * float64(caches)
+		if !s.stages(expireAll, scan) { // otherwise only keys read within a TTL are held
+			held = min(held, s.Rate*c.Share*(c.ttl.Seconds()*(1+s.JitterRatio)+s.grace().Seconds()))
+		}
+		if s.CacheSize > 0 && s.has(memoryTarget) {
+			held = min(held, float64(s.CacheSize))
+		}
+		entries, bytes = entries+held, bytes+held*float64(c.valueSize+entryOverhead)
 	}
-	if bytes := entries * float64(s.ValueSize+entryOverhead); bytes > maxStoredBytes {
+	switch {
+	case bytes > maxStoredBytes:
 		return s.refuse("keys", "the warm cache could hold %s entries of --value-size %d, or %s GiB, over the limit of %d GiB; "+
 			"lower --keys, --value-size or --ttl, or bound the memory store with --cache-size",
 			human.Number(entries), s.ValueSize, human.Number(bytes/(1<<30)), maxStoredBytes>>30)
+	case s.mitigates("bloom") && s.keyCount() > cacheaside.MaxBloomKeys:
+		return s.refuse("keys", "is over the limit of %s for bloom, which must add each to its filter; lower it", human.Count(cacheaside.MaxBloomKeys))
+	case (len(s.eventsThat(loseCache, restart))+1)*caches*s.Replicas > store.Spaces:
+		return s.refuse("instances", "with a cache each, times --replicas and the losses, is over the limit of %s; lower it", human.Count(store.Spaces))
 	}
 	return nil
 }

@@ -1,84 +1,166 @@
 package scenarios
 
 import (
-	"context"
-	"os"
-	"os/exec"
-	"runtime"
-	"sync"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/cacheload/cacheload/internal/warmup"
-	"github.com/cacheload/cacheload/target"
+	"github.com/cacheload/cacheload/internal/outage"
+	"github.com/cacheload/cacheload/internal/workload"
 )
 
-func (s *Spec) checkEventCommand() error {
-	switch {
-	case s.EventCommand == "" || !s.has(remoteTarget|httpTarget):
-	case s.sources["event-command"].layer == byFile:
-		return s.refuse("event-command", "a scenario file runs no commands, since it may be someone else's; give it as a flag")
-	case s.Scenario != coldStart:
-		return s.refuse("event-command", "is how a cold start loses the cache; add --scenario cold-start")
+// An action is what an event does.
+type action string
+
+const (
+	loseCache  action = "lose-cache"
+	expireAll  action = "expire-all"
+	expireKey  action = "expire-key"
+	restart    action = "restart"
+	storeDown  action = "store-down"
+	storeSlow  action = "store-slow"
+	originDown action = "origin-down"
+	originSlow action = "origin-slow"
+	scan       action = "scan"
+	changeRate action = "rate"
+	runCommand action = "command"
+)
+
+// actions has what each needs of a run, and the names that its mapping may and must have.
+var actions = map[action]struct {
+	needs     parts
+	may, must string
+}{
+	loseCache:  {needs: anyCache},
+	expireAll:  {needs: anyCache},
+	expireKey:  {anyCache, "key", ""},
+	restart:    {needs: cacheAside},
+	storeDown:  {cacheAside, "for", ""},
+	storeSlow:  {cacheAside, "for", "by"},
+	originDown: {anyOrigin, "for", ""},
+	originSlow: {anyOrigin, "for", "by"},
+	scan:       {anyCache, "for", ""},
+	changeRate: {anyTarget, "over", "to"},
+	runCommand: {anyTarget, "", "run"},
+}
+
+type event struct {
+	do          action
+	at, length  time.Duration // Auto takes the run's event-at or event-for
+	by, over    time.Duration
+	key         uint64 // a rank, or the hot key
+	rate, times float64
+	command     string
+}
+
+const (
+	maxEvents = 1000
+	// maxScan keeps a scan within the limit on requests.
+	maxScan = maxRequests
+)
+
+func readEvent(r mapping) (e event, err error) {
+	e.at, e.length = Auto, Auto
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(actions)) {
+		names = append(names, string(name))
+	}
+	var to string
+	if err := r.into(map[string]field{
+		"do": choice(&e.do, names...), "at": duration(&e.at, 0, maxDuration), "for": duration(&e.length, time.Millisecond, maxDuration),
+		"by": duration(&e.by, time.Microsecond, time.Hour), "over": duration(&e.over, 0, maxDuration), "key": whole(&e.key, 1, maxKeys),
+		"to": optional(&to, nil), "run": optional(&e.command, nil),
+	}); err != nil {
+		return e, err
+	}
+	a, known := actions[e.do]
+	if !known {
+		return e, errors.New("needs do: and one of " + strings.Join(names, ", "))
+	}
+	if i := slices.IndexFunc(r, func(p pair) bool { return !slices.Contains([]string{"do", "at", a.may, a.must}, p.name) }); i >= 0 {
+		return e, fmt.Errorf("%s takes no %s; leave it out", e.do, r[i].name)
+	}
+	if a.must != "" && !r.has(a.must) {
+		return e, fmt.Errorf("%s needs %s: as well", e.do, a.must)
+	}
+	if into := &e.rate; e.do == changeRate {
+		if strings.HasSuffix(to, "x") {
+			into = &e.times
+		}
+		if _, err := positiveRate(into).parse([]string{strings.TrimSuffix(to, "x")}); err != nil {
+			return e, fmt.Errorf("to %w, or a multiple of --rate such as 2x", err)
+		}
+	}
+	return e, nil
+}
+
+func checkEvent(r mapping) error {
+	_, err := readEvent(r)
+	return err
+}
+
+// readEvents leaves their times as they were given.
+func (s *Spec) readEvents() error {
+	s.events = nil
+	for _, text := range s.Events {
+		r, _ := readMapping(text) // both have been checked
+		e, _ := readEvent(r)
+		if e.do == loseCache && s.EventCommand != "" && s.has(remoteTarget|httpTarget) {
+			e.do, e.command = runCommand, s.EventCommand
+		}
+		s.events = append(s.events, e)
+	}
+	if s.Scenario == steady && len(s.events) > 0 {
+		s.Scenario = custom
 	}
 	return nil
 }
 
-// stageLoss has a cold start lose the cache, by the user's command if there is one.
-func (st *stage) stageLoss(lose func()) {
-	switch {
-	case st.spec.Scenario != coldStart:
-	case st.spec.EventCommand == "":
-		st.Target = withEvent{st.Target, st.spec.EventAt, sync.OnceFunc(lose)}
-	default:
-		st.stageCommand()
+// timeEvents fills in what the events leave to the run, and puts them in order.
+func (s *Spec) timeEvents() {
+	for i := range s.events {
+		e := &s.events[i]
+		if e.at == Auto {
+			e.at = s.EventAt
+		}
+		if e.length == Auto {
+			e.length = s.EventFor
+		}
+		if e.key == workload.HotKey && s.HotShare == 0 {
+			e.key = 1
+		}
+		e.rate = cmp.Or(e.rate, e.times*s.Rate)
 	}
+	slices.SortStableFunc(s.events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
 }
 
-// withEvent makes an event happen before any request due at or after its time.
-// A timer of its own would race with those requests.
-type withEvent struct {
-	target.Target
-	at   time.Duration
-	once func()
+// eventsThat returns the events that do any of the actions.
+func (s *Spec) eventsThat(do ...action) []event {
+	return slices.DeleteFunc(slices.Clone(s.events), func(e event) bool { return !slices.Contains(do, e.do) })
 }
 
-func (t withEvent) Do(ctx context.Context, req target.Request) target.Result {
-	if req.Due >= t.at {
-		t.once()
+func (s *Spec) stages(do ...action) bool { return len(s.eventsThat(do...)) > 0 }
+
+// first returns the event that recovery is measured from. With none, it does nothing at 0.
+func (s *Spec) first() event {
+	if len(s.events) == 0 {
+		return event{}
 	}
-	return t.Target.Do(ctx, req)
+	return s.events[0]
 }
 
-// stageCommand runs the command beside the requests, which do not wait for it.
-func (st *stage) stageCommand() {
-	running, end := context.WithCancel(context.Background())
-	var command sync.WaitGroup
-	var problem string
-	st.atZero(func() {
-		at := time.Now().Add(st.spec.EventAt)
-		command.Go(func() {
-			if warmup.Wait(running, at); running.Err() != nil {
-				problem = "the run ended before the event command was due"
-			} else if err := shell(running, st.spec.EventCommand).Run(); running.Err() != nil {
-				problem = "the event command was still running when the run ended"
-			} else if err != nil {
-				problem = "the event command failed (" + err.Error() + ")"
-			}
-		})
-	})
-	st.atEnd(func(context.Context) {
-		end()
-		command.Wait()
-		st.inconclusive = problem
-	})
+// empties reports whether an event should be followed by a rise in misses.
+func (e event) empties() bool {
+	return slices.Contains([]action{loseCache, expireAll, expireKey, restart, runCommand}, e.do)
 }
 
-// shell sends the command's output to stderr, since stdout may be JSON.
-func shell(ctx context.Context, line string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "sh", "-c", line)
-	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, "cmd", "/C", line)
+func (s *Spec) spells(down, slow action) (spells outage.Spells) {
+	for _, e := range s.eventsThat(down, slow) {
+		spells = append(spells, outage.Spell{From: e.at, Until: e.at + e.length, Down: e.do == down, Delay: e.by})
 	}
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-	return cmd
+	return spells
 }

@@ -53,7 +53,7 @@ func (f scalar[T]) encode(e *json.Encoder, show func(string) string) error {
 }
 
 // number is a finite number for which ok holds.
-func number(value *float64, allowed string, ok func(float64) bool) field {
+func number(value *float64, allowed string, ok func(float64) bool) scalar[float64] {
 	return scalar[float64]{
 		value: value,
 		read: func(text string) (float64, error) {
@@ -65,6 +65,27 @@ func number(value *float64, allowed string, ok func(float64) bool) field {
 		},
 		write: func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) },
 	}
+}
+
+// share is from 0 to 1, and may be typed as a percentage.
+func share(value *float64) field {
+	f := number(value, "from 0 to 1, or a percentage with its %", func(x float64) bool { return x >= 0 && x <= 1 })
+	read := f.read
+	f.read = func(text string) (float64, error) {
+		if percent, ok := strings.CutSuffix(text, "%"); ok {
+			text = strings.TrimSpace(percent) + "e-2" // exact, where dividing by 100 is not
+		}
+		return read(text)
+	}
+	return f
+}
+
+func positiveRate(value *float64) field {
+	return number(value, "above 0, up to 100000000", func(x float64) bool { return x > 0 && x <= maxRate })
+}
+
+func alpha(value *float64) field {
+	return number(value, "from 0 to 1000", func(x float64) bool { return x >= 0 && x <= 1000 })
 }
 
 // Whole numbers may be typed as 1e6 or 1_000_000. A leading zero is not octal.
@@ -191,6 +212,8 @@ func (f list) parse(texts []string) (string, error) {
 	*f.values = slices.Clone(texts)
 	return "", nil
 }
+
+func (f list) texts() []string { return *f.values }
 
 func (f list) text() string { return strings.Join(*f.values, ",") }
 

@@ -48,11 +48,10 @@ func (st *stage) setGo(ctx context.Context) error {
 	switch {
 	case cache.Get == nil:
 		return fault.Usage("the Cache has no Get; set it to the function under test")
-	case cache.Empty == nil && s.Scenario == coldStart:
+	case cache.Empty == nil && s.stages(loseCache):
 		return fault.Usage("the Cache has no Empty, which a cold start needs; set it to a function that drops every entry")
 	}
 	st.warmUp(ctx, st.warmUpPlan(), under.On)
-	st.Target = under.On(st.clock)
-	st.stageLoss(cache.Empty)
+	st.Target, st.lose = under.On(st.clock), cache.Empty
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cacheload/cacheload/internal/httpcache"
 	"github.com/cacheload/cacheload/internal/origin"
@@ -38,17 +39,17 @@ func (s *Spec) checkHTTP() error {
 	}
 	encoding, _ := r.Header("Accept-Encoding")
 	switch {
-	case !r.HasKey() && s.Keys > 1 && s.HotShare < 1:
+	case !r.HasKey() && s.keyCount() > 1 && s.HotShare < 1:
 		return s.refuse(url, "has no {key}, nor has any header or body, so every request would be the same; put {key} in one, or give --keys 1")
 	case s.ErrorBody != "" && !strings.EqualFold(cmp.Or(encoding, "identity"), "identity"):
 		return s.refuse("error-body", "cannot be matched in a compressed body; leave out the Accept-Encoding header")
 	case !s.has(httpTarget):
-	case s.Scenario == coldStart && !r.HasGen() && s.EventCommand == "":
+	case s.stages(loseCache) && !r.HasGen():
 		return s.refuse(url, "a cold start needs a way to lose the cache; add {gen} to the URL, as in ?v={gen}, or give --event-command")
 	case len(s.HitValues) > 0 && (s.HitHeader == "" || s.HitHeader == httpcache.NoHitHeader):
 		return s.refuse("hit-value", "needs the header that has it; name that with --hit-header")
-	case s.has(servedOrigin) && slices.ContainsFunc(turnedOn(s.Mitigations), func(m string) bool { return m != "jitter" }):
-		return s.refuse("mitigations", "of these, the served origin has only jitter, and the rest are for the cache under test; give jitter or none")
+	case s.has(servedOrigin) && slices.ContainsFunc(turnedOn(s.Mitigations), func(m string) bool { return m != "jitter" && m != "swr" && m != "stale-if-error" }):
+		return s.refuse("mitigations", "of these, the served origin has only jitter, swr and stale-if-error, which go in Cache-Control; the rest are for the cache under test")
 	case s.has(servedOrigin):
 		return s.serverConfig().Check()
 	}
@@ -108,12 +109,12 @@ func (st *stage) setHTTP(ctx context.Context) error {
 	}
 	st.warmUp(ctx, plan, client.On)
 	st.Target = client.On(st.clock)
-	if newKeys := maxDuration; s.Relabel {
-		if s.Scenario == coldStart && s.EventCommand == "" {
-			newKeys = s.EventAt
+	if st.lose = client.Lose; s.Relabel {
+		var newKeys []time.Duration
+		for _, e := range s.eventsThat(loseCache) {
+			newKeys = append(newKeys, e.at)
 		}
 		st.Target = httpcache.Relabel(st.Target, st.clock, newKeys)
 	}
-	st.stageLoss(client.Lose)
 	return nil
 }

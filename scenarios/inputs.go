@@ -12,15 +12,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/cacheload/cacheload/internal/keylog"
+	"github.com/cacheload/cacheload/internal/replay"
 )
 
 // inputs remembers the files that a spec and its variants have read, since a pipe
 // can be read only once.
 type inputs struct {
-	logs  memo[*keylog.Summary]
-	names memo[[]string]
-	texts memo[string]
+	fits    memo[fitted]
+	replays memo[*replay.Log]
+	texts   memo[string]
 }
 
 type memo[T any] struct {

@@ -16,17 +16,23 @@ import (
 )
 
 const (
-	steady     = "steady"
-	coldStart  = "cold-start"
-	syncExpiry = "sync-expiry"
-	hotKey     = "hot-key"
+	steady = "steady"
+	// custom is what steady is called once it has events.
+	custom = "custom"
 )
 
 //go:embed builtin/*.yaml
 var builtins embed.FS
 
 // Names returns the names of the built-in scenarios.
-func Names() []string { return []string{steady, coldStart, syncExpiry, hotKey} }
+func Names() []string {
+	return []string{
+		steady, "cold-start", "sync-expiry", "hot-key", "metastable", "penetration", "write-race", "scan",
+		"cache-outage", "origin-outage", "hot-shard", "rolling-deploy",
+	}
+}
+
+func isBuiltin(name string) bool { return name == custom || slices.Contains(Names(), name) }
 
 // Source returns a built-in scenario's file. Its first line is a comment that
 // says what happens in it.
@@ -40,7 +46,7 @@ func Source(name string) (string, error) {
 
 // Load returns the spec of a built-in scenario, or of a scenario file.
 func Load(nameOrFile string) (Spec, error) {
-	if slices.Contains(Names(), nameOrFile) {
+	if isBuiltin(nameOrFile) {
 		return loadBuiltin(nameOrFile)
 	}
 	f, err := os.Open(nameOrFile)
@@ -56,6 +62,9 @@ func Load(nameOrFile string) (Spec, error) {
 }
 
 func loadBuiltin(name string) (Spec, error) {
+	if name == custom {
+		name = steady
+	}
 	s := Spec{Scenario: name, inputs: new(inputs)}
 	for _, o := range options {
 		if o.Default != "" {
@@ -85,10 +94,10 @@ func loadFile(path string, r io.Reader) (Spec, error) {
 	for _, setting := range settings {
 		switch setting.name {
 		case "scenario":
-			if base = strings.Join(setting.values, ","); !slices.Contains(Names(), base) {
+			if base = strings.Join(setting.values, ","); !isBuiltin(base) {
 				return Spec{}, source{byFile, setting.place}.refuse("scenario", base, suggest.OneOf(base, Names()))
 			}
-		case "keys-from", "cacert", "cert", "cert-key":
+		case "keys-from", "replay", "cacert", "cert", "cert-key":
 			for i, file := range setting.values {
 				setting.values[i] = beside(path, file)
 			}

@@ -31,7 +31,7 @@ func (t *trial) measure() results.Run {
 		Label: t.spec.Label(), Spec: spec, Complete: complete, Started: t.started.UTC(),
 		Verdicts: []results.Verdict{}, Errors: tally.Errors, Timeouts: tally.Timeouts,
 		Inconclusive: t.inconclusive, Relabelled: tally.Relabelled, Servers: t.servers,
-		Histograms: results.Histograms{Outcomes: tally.Outcomes, Service: tally.Service, Lag: tally.Lag},
+		Histograms: results.Histograms{Outcomes: tally.Outcomes, Service: tally.Service, Lag: tally.Lag, Age: tally.Age, Writes: tally.Writes, FailedWrites: tally.FailedWrites},
 		Metrics:    map[string]results.Value{},
 		Machine: results.Machine{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Go: runtime.Version(), Cacheload: machine.Version(),
@@ -45,8 +45,9 @@ func (t *trial) measure() results.Run {
 	}
 	run.Metrics["miss.coalesced"], run.Metrics["miss.early"] = count(tally.Coalesced), count(tally.Early)
 	if t.app != nil {
-		run.RefusedWrites = t.app.RefusedWrites()
+		t.measureApp(&run, &tally)
 	}
+	t.measureClasses(&run, &tally)
 	t.measureOrigin(&run, &tally)
 	watched := t.measureRecovery(&run, &tally)
 	run.Timeline, run.UnhealthySeconds = tally.Timeline, tally.Unhealthy()
@@ -97,7 +98,9 @@ func (t *trial) eventUnseen(run *results.Run) bool {
 	s := t.spec
 	_, seesOrigin := run.Metric("origin.loads").Float()
 	outcomes := run.Histograms.Outcomes
-	if s.Scenario == steady || !s.has(blackBox) && s.EventCommand == "" || s.Scenario == syncExpiry && s.jittered() ||
+	first := s.first()
+	losing := first.empties() && (first.do != runCommand && s.has(blackBox) || first.command != "" && first.command == s.EventCommand)
+	if !losing || first.do == expireAll && s.jittered() ||
 		!seesOrigin && 2*outcomes[target.Unknown].Count() > outcomes.Count() {
 		return false
 	}
@@ -106,12 +109,12 @@ func (t *trial) eventUnseen(run *results.Run) bool {
 		for _, in := range run.Timeline.Intervals {
 			counts = append(counts, float64(count(in)))
 		}
-		event := min(int(s.EventAt/time.Second)/run.Timeline.Seconds, len(counts)-1)
+		event := min(int(first.at/time.Second)/run.Timeline.Seconds, len(counts)-1)
 		usual, after := 0.0, counts[event:]
 		if event > 0 {
 			usual = slices.Sorted(slices.Values(counts[:event]))[(event-1)/2]
 		}
-		if s.EventCommand == "" { // which may take any time
+		if first.do != runCommand { // which may take any time
 			after = after[:min(riseWithin, len(after))]
 		}
 		return slices.Max(after) > usual+3*math.Sqrt(usual)
@@ -124,15 +127,20 @@ func (t *trial) eventUnseen(run *results.Run) bool {
 // measureRecovery returns how many seconds after the event it could watch.
 func (t *trial) measureRecovery(run *results.Run, tally *record.Tally) (watched int) {
 	s := t.spec
-	if s.Scenario == steady || t.recorder.Counts().Due < s.EventAt {
+	if len(s.events) == 0 || t.recorder.Counts().Due < s.first().at {
 		return 0
 	}
-	// What is loaded at the event expires together again, a TTL later.
-	nextExpiry := s.EventAt + s.TTL
-	if s.jittered() {
-		nextExpiry -= s.jitterWindow()
+	// What is loaded after a loss expires together again, a TTL later.
+	until := 2 * maxDuration
+	if last := s.events[len(s.events)-1]; last.empties() {
+		if until = last.at + s.TTL; last.do == restart {
+			until += time.Duration(s.Instances-1) * s.Stagger
+		}
+		if s.jittered() {
+			until -= time.Duration(float64(s.TTL) * s.JitterRatio)
+		}
 	}
-	recovery, watched := tally.Recovery(s.EventAt, nextExpiry)
+	recovery, watched := tally.Recovery(s.first().at, until)
 	run.Metrics["recovery"] = results.Number(metric.Milliseconds(recovery))
 	if recovery == histo.Failed {
 		run.Metrics["recovery"] = results.Number(math.Inf(1))
@@ -152,7 +160,7 @@ func (t *trial) limits(tally *record.Tally) (limits []results.Limit) {
 		limits = append(limits, results.LimitCPU)
 	}
 	met := func(cause target.Cause) bool {
-		return tally.Errors[cause] > 0 || t.app != nil && t.app.RefusedWrites()[cause] > 0
+		return tally.Errors[cause] > 0 || t.app != nil && t.app.Stats().Refused[cause] > 0
 	}
 	if met(fault.NoDescriptors) {
 		limits = append(limits, results.LimitDescriptors)

@@ -26,6 +26,8 @@ func (f mitigationList) parse(texts []string) (string, error) {
 	return f.list.parse(parts)
 }
 
+func (f mitigationList) texts() []string { return []string{f.text()} }
+
 func (f mitigationList) check() (string, error) { return f.parse(*f.values) }
 
 func (f mitigationList) encode(e *json.Encoder, _ func(string) string) error {
@@ -66,6 +68,8 @@ func label(parts []string) string {
 // Label names the spec by its mitigations: none, xfetch, jitter+singleflight.
 func (s *Spec) Label() string { return label(s.Mitigations) }
 
-func (s *Spec) jittered() bool {
-	return s.has(cacheAside|servedOrigin) && slices.Contains(turnedOn(s.Mitigations), "jitter")
+func (s *Spec) mitigates(name string) bool {
+	return s.has(cacheAside|servedOrigin) && slices.Contains(namesIn(s.Mitigations...), name)
 }
+
+func (s *Spec) jittered() bool { return s.mitigates("jitter") }

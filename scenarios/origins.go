@@ -3,20 +3,21 @@ package scenarios
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/fault"
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/target"
 )
 
 func (s *Spec) originConfig() origin.Config {
 	return origin.Config{
 		Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency,
-		Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed,
+		Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed, Spells: s.spells(originDown, originSlow),
 	}
 }
 
@@ -38,13 +39,30 @@ func (s *Spec) checkOrigin() error {
 }
 
 // openOrigin also returns how long the loads before time zero are to have taken.
-func (st *stage) openOrigin(ctx context.Context) (_ cacheaside.Origin, loadTime time.Duration, err error) {
-	s := st.spec
-	if s.has(modelOrigin) {
-		model := origin.NewModel(st.clock, s.originConfig())
-		st.origin = model
-		return model, s.OriginLatency, nil
+func (st *stage) openOrigin(ctx context.Context) (load cacheaside.Origin, loadTime func(key uint64) time.Duration, err error) {
+	if loadTime = byKey(st, func(c class) time.Duration { return c.originLatency }); st.spec.has(modelOrigin) {
+		config := st.spec.originConfig()
+		config.LatencyOf = loadTime
+		model := origin.NewModel(st.clock, config)
+		st.origin, load = model, model.Load
+	} else {
+		var measured time.Duration
+		load, measured, err = st.openRealOrigin(ctx)
+		loadTime = func(uint64) time.Duration { return measured }
 	}
+	if uncounted := load; st.spec.classed() {
+		st.classLoads = make([]atomic.Int64, len(st.spec.classes)+1)
+		load = func(ctx context.Context, req target.Request) (time.Duration, error) {
+			class, _ := st.workload.ClassOf(req.Key)
+			st.classLoads[class].Add(1)
+			return uncounted(ctx, req)
+		}
+	}
+	return load, loadTime, err
+}
+
+func (st *stage) openRealOrigin(ctx context.Context) (_ cacheaside.Origin, loadTime time.Duration, err error) {
+	s := st.spec
 	var source origin.Source
 	if s.has(httpOrigin) {
 		source, err = st.openHTTP(ctx, 0)
@@ -58,14 +76,14 @@ func (st *stage) openOrigin(ctx context.Context) (_ cacheaside.Origin, loadTime 
 	st.origin = pool
 	st.atZero(pool.Start)
 	st.atEnd(func(context.Context) { pool.Close(s.Timeout) })
-	if slices.Contains(turnedOn(s.Mitigations), "xfetch") { // which alone needs to know
+	if s.mitigates("xfetch") { // which alone needs to know
 		start := time.Now()
 		if err := source.Fetch(ctx, 1, start.Add(max(s.Timeout, 5*time.Second))); err != nil {
 			return nil, 0, fmt.Errorf("xfetch times one load before the run, and that failed: %s. Check --origin", fault.Cause(err))
 		}
 		loadTime = time.Since(start)
 	}
-	return origin.Real{Pool: pool, Clock: st.clock, Source: source}, loadTime, nil
+	return origin.Real{Pool: pool, Clock: st.clock, Source: source}.Load, loadTime, nil
 }
 
 func (st *stage) openPostgres(ctx context.Context) (origin.Source, error) {
@@ -77,7 +95,7 @@ func (st *stage) openPostgres(ctx context.Context) (origin.Source, error) {
 	st.warnings.when(!db.TakesKey, "--origin-query has no $1, so every load ran the same query. If the shell removed it, use single quotes.")
 	st.atEnd(func(context.Context) {
 		db.Close()
-		st.warnings.when(db.Empty.Load() > 0, "%s returned no row, which may be quicker than finding one. "+
+		st.warnings.when(db.Empty.Load() > 0 && s.AbsentShare == 0, "%s returned no row, which may be quicker than finding one. "+
 			"Keys are 1 to --keys, and 0 for the hot key: fit the query to them, or use --keys-from and --hot-key.", human.Plural(db.Empty.Load(), "load"))
 	})
 	return db, nil

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cacheload/cacheload/internal/httpcache"
@@ -27,6 +28,10 @@ const (
 	httpOrigin
 	postgresOrigin
 	secured // by TLS
+	zipfKeys
+	replayed
+	ownPace // and not a log's
+	fromLog
 
 	cacheAside = memoryTarget | remoteTarget
 	blackBox   = httpTarget | goTarget
@@ -78,13 +83,26 @@ func (s *Spec) parts() parts {
 	if strings.HasPrefix(s.Target, "https") || strings.HasPrefix(s.Target, "rediss") || p&httpOrigin != 0 && strings.HasPrefix(s.Origin, "https") {
 		p |= secured
 	}
+	return p | s.trafficParts()
+}
+
+func (s *Spec) trafficParts() (p parts) {
+	if p = zipfKeys; len(s.Replay) > 0 {
+		p = replayed
+	}
+	if len(s.Replay) == 0 || s.ReplaySpeed == 0 {
+		p |= ownPace
+	}
+	if len(s.Replay)+len(s.KeysFrom) > 0 {
+		p |= fromLog
+	}
 	return p
 }
 
 func (s *Spec) has(some parts) bool { return s.parts()&some != 0 }
 
 func (s *Spec) applies(o option) bool {
-	return s.has(o.needs) && (o.Name != "event-at" || s.Scenario != steady)
+	return s.has(o.needs) && (len(s.Events) > 0 || !slices.Contains([]string{"event-at", "event-for", "stagger"}, o.Name))
 }
 
 func checkTarget(target string) error {
@@ -121,8 +139,6 @@ func (s *Spec) checkApplies() error {
 		}
 	}
 	switch {
-	case s.has(nullTarget) && s.Scenario != steady:
-		return fmt.Errorf("--scenario %s: --target null has no cache to stage it in; use steady, or another target", s.Scenario)
 	case s.has(goTarget) != (s.NewCache != nil):
 		return s.refuse("target", "the target go and a Spec's NewCache go together, in Go code; see the package cachetest")
 	case s.Clock != Virtual:
@@ -136,7 +152,16 @@ func (s *Spec) checkApplies() error {
 
 // describe names what keeps a run from having the parts that an option needs.
 func (s *Spec) describe(needs parts) string {
-	if s.has(cacheAside) && needs&anyOrigin != 0 {
+	switch {
+	case needs == zipfKeys:
+		return "a replay, which has the log's own keys"
+	case needs == ownPace:
+		return "--replay-speed, which keeps the log's own times"
+	case needs == replayed:
+		return "a run with no --replay"
+	case needs == fromLog:
+		return "a run with no --keys-from or --replay"
+	case s.has(cacheAside) && needs&anyOrigin != 0:
 		return "--target " + secret.Redact(s.Target) + " with --origin " + secret.Redact(s.Origin)
 	}
 	return "--target " + secret.Redact(s.Target)
@@ -146,6 +171,8 @@ func (s *Spec) wayToApply(o option) string {
 	switch {
 	case o.needs == secured:
 		return ", or use an https:// or rediss:// URL"
+	case s.has(remoteTarget) && (o.Name == "cache-size" || o.Name == "cache-policy"):
+		return ", and set it on the server, or use --target memory"
 	case s.has(httpTarget) && o.Name == "mitigations":
 		return ". It has protections of its own: compare them with --vary target=URL1,URL2"
 	case s.has(httpTarget) && o.needs&(servedOrigin|modelOrigin) != 0:

@@ -18,12 +18,10 @@ import (
 func (s *Spec) Resolve() (Spec, error) {
 	r := *s
 	r.inputs = cmp.Or(r.inputs, new(inputs))
-	if err := inOrder(r.checkValues, r.checkApplies); err != nil {
-		return r, err
-	}
-	r.deriveTimes()
-	r.deriveLimits()
-	err := inOrder(r.checkTogether, r.checkOrigin, r.checkEventCommand, r.readBody, r.readTLS, r.fitKeys, r.checkHTTP, r.checkWarmUp, r.checkStoredBytes)
+	err := inOrder(
+		r.checkValues, r.checkApplies, r.readEvents, r.readBody, r.readTLS, r.fitKeys, r.readReplay, r.readClasses, r.deriveTimes,
+		r.checkEvents, r.checkTogether, r.deriveLimits, r.checkOrigin, r.checkHTTP, r.checkWarmUp, r.checkApp,
+	)
 	return r, err
 }
 
@@ -37,7 +35,7 @@ func inOrder(steps ...func() error) error {
 }
 
 func (s *Spec) checkValues() error {
-	if !slices.Contains(Names(), s.Scenario) {
+	if !isBuiltin(s.Scenario) {
 		return source{}.refuse("scenario", s.Scenario, suggest.OneOf(s.Scenario, Names()))
 	}
 	for _, o := range options {
@@ -51,25 +49,35 @@ func (s *Spec) checkValues() error {
 	return nil
 }
 
-func (s *Spec) deriveTimes() {
+func (s *Spec) deriveTimes() error {
 	eventAt, duration := 5*time.Second, 20*time.Second
 	// The window counts even with jitter off, so that both see one workload.
 	window := (s.jitterWindow() + time.Second - 1).Truncate(time.Second)
-	if s.Scenario == syncExpiry {
+	if s.stages(expireAll) {
 		eventAt = max(10*time.Second, window+time.Second)
 	}
 	if s.has(blackBox) && s.expires() { // the rest of the TTL is for the warm-up
 		eventAt = min(eventAt, (s.TTL / 2).Truncate(time.Second))
 	}
-	if s.EventAt == Auto && s.Scenario != steady {
+	if s.EventAt == Auto && len(s.events) > 0 {
 		s.EventAt = eventAt
 	}
-	if s.Scenario == syncExpiry {
-		duration = max(30*time.Second, s.EventAt+window+11*time.Second)
+	if s.has(replayed) && !s.Given("event-at") && s.EventAt > s.Duration/2 {
+		s.EventAt = (s.Duration / 4).Truncate(time.Second)
+	}
+	unused := len(s.events) > 0 && !slices.ContainsFunc(s.events, func(e event) bool { return e.at == Auto })
+	if s.timeEvents(); unused && s.sources["event-at"].layer == byFlag && s.EventAt != s.first().at {
+		return s.refuse("event-at", "every event has a time of its own; leave it out, or take at from the event that it should move")
+	} else if unused {
+		s.EventAt = s.first().at
+	}
+	for _, e := range s.eventsThat(expireAll) {
+		duration = max(30*time.Second, e.at+window+11*time.Second)
 	}
 	if s.Duration == Auto {
 		s.Duration = duration
 	}
+	return nil
 }
 
 // jitterWindow is how far jitter can move an expiry, either way.
@@ -77,25 +85,60 @@ func (s *Spec) jitterWindow() time.Duration {
 	if !s.has(cacheAside | servedOrigin) {
 		return 0
 	}
-	return time.Duration(math.Round(float64(s.TTL) * s.JitterRatio))
+	longest := slices.MaxFunc(s.classes, func(a, b class) int { return cmp.Compare(a.ttl, b.ttl) }).ttl
+	return time.Duration(math.Round(float64(longest) * s.JitterRatio))
 }
 
 // leastRealSLO keeps a stall of this machine from reading as an unhealthy target.
 const leastRealSLO = 100 * time.Millisecond
 
-func (s *Spec) deriveLimits() {
+func (s *Spec) deriveLimits() error {
 	if s.Connections == Auto && s.has(remoteTarget) {
 		s.Connections = 50
 	}
 	if s.SLO == Auto && s.has(modelOrigin|nullTarget) {
-		s.SLO = max(2*max(s.OriginLatency, s.OriginLatencyP99), time.Microsecond)
+		s.SLO = max(2*s.modelP99(), time.Microsecond)
 		if s.Clock == Real {
 			s.SLO = max(s.SLO, leastRealSLO)
 		}
 	}
-	if s.MaxInFlight == Auto {
-		s.MaxInFlight = int(min(math.Ceil(2*s.Rate*s.Timeout.Seconds())+100, maxInFlight))
+	if s.MaxInFlight == Auto && !s.has(ownPace) { // a log may have bursts of any size
+		s.MaxInFlight = min(len(s.replay.Ranks), maxInFlight)
+	} else if s.MaxInFlight == Auto {
+		s.MaxInFlight = int(min(math.Ceil(2*s.profile().Peak()*s.Timeout.Seconds())+100, maxInFlight))
 	}
+	return s.deriveTuning()
+}
+
+func (s *Spec) modelP99() time.Duration {
+	slowest := slices.MaxFunc(s.classes, func(a, b class) int { return cmp.Compare(a.originLatency, b.originLatency) }).originLatency
+	if s.OriginLatencyP99 == 0 || s.OriginLatency == 0 {
+		return slowest
+	}
+	return min(time.Duration(float64(s.OriginLatencyP99)*(float64(slowest)/float64(s.OriginLatency))), time.Hour)
+}
+
+func (s *Spec) deriveTuning() error {
+	if s.LockTTL == Auto {
+		s.LockTTL = s.Timeout
+	}
+	if s.LimitLoads == Auto {
+		s.LimitLoads = cmp.Or(2*s.OriginConcurrency, 100)
+	}
+	for _, stale := range []struct {
+		mitigation, option string
+		window             *time.Duration
+	}{{"swr", "stale-while-revalidate", &s.StaleWhileRevalidate}, {"stale-if-error", "stale-if-error", &s.StaleIfError}} {
+		switch on := s.mitigates(stale.mitigation); {
+		case *stale.window == Auto && (on || s.has(cacheAside)):
+			*stale.window = max(s.TTL, time.Minute)
+		case *stale.window == Auto: // the served origin would put it in Cache-Control
+			*stale.window = 0
+		case *stale.window == 0 && on:
+			return s.refuse(stale.option, "leaves %s nothing to serve; give a time above 0", stale.mitigation)
+		}
+	}
+	return nil
 }
 
 func (s *Spec) checkTogether() error {
@@ -103,12 +146,10 @@ func (s *Spec) checkTogether() error {
 	case s.Duration > maxDuration:
 		return s.refuse("ttl", "needs a run of %s to hold its jitter window, over the limit of %s; lower it or --jitter-ratio",
 			human.Flag(s.Duration), human.Flag(maxDuration))
-	case s.Scenario != steady && s.EventAt >= s.Duration:
-		return s.refuse("event-at", "must be before the end of the run, at --duration %s; lower one or raise the other", human.Flag(s.Duration))
-	case s.Rate*s.Duration.Seconds() > maxRequests:
+	case s.profile().Mean()*s.Duration.Seconds() > maxRequests:
 		return s.refuse("rate", "makes %s requests in --duration %s, over the limit of %s; lower either",
-			human.Number(s.Rate*s.Duration.Seconds()), human.Flag(s.Duration), human.Number(maxRequests))
-	case s.Scenario == hotKey && s.HotShare == 0:
+			human.Number(s.profile().Mean()*s.Duration.Seconds()), human.Flag(s.Duration), human.Number(maxRequests))
+	case s.stages(expireKey) && !s.Given("events") && s.HotShare == 0 && !s.has(replayed):
 		return s.refuse("hot-share", "must be above 0, or the hot-key scenario has no hot key")
 	case s.Seed+uint64(s.Repeat-1) < s.Seed:
 		return s.refuse("seed", "leaves no room for %d consecutive seeds; lower it", s.Repeat)

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"strings"
 	"sync"
@@ -95,7 +96,6 @@ func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
 type trial struct {
 	stage
 	schedule arrival.Schedule
-	recorder *record.Recorder
 
 	started time.Time
 	cores   float64 // in use on average
@@ -105,24 +105,19 @@ type trial struct {
 const usualFor = 5 * time.Second
 
 func (r Runner) newTrial(s *Spec) (t *trial, release func(), err error) {
-	t = &trial{stage: stage{spec: s, watch: r.watcher(s.Seed)}, recorder: record.New(s.Duration, s.Timeout, s.SLO)}
-	if s.SLO == Auto && s.Scenario == steady {
+	t = &trial{stage: stage{spec: s, watch: r.watcher(s.Seed), recorder: record.New(s.Duration, s.Timeout, s.SLO)}}
+	if s.SLO == Auto && len(s.events) == 0 {
 		t.recorder.LearnSLO(usualFor, leastRealSLO)
 	} else if s.SLO == Auto {
-		t.recorder.LearnSLO(s.EventAt, leastRealSLO)
+		t.recorder.LearnSLO(s.first().at, leastRealSLO)
 	}
-	if s.Arrival == Poisson {
-		t.schedule, err = arrival.Poisson(s.Rate, s.Duration, s.Seed)
-	} else {
-		t.schedule, err = arrival.Constant(s.Rate, s.Duration)
+	if s.classed() {
+		t.recorder.ByClass(len(s.classes) + 1)
 	}
-	if err != nil {
+	if t.schedule, err = s.schedule(); err != nil {
 		return nil, nil, err
 	}
-	t.workload, err = workload.New(workload.Config{
-		Rate: s.Rate, Keys: s.Keys, Alpha: s.Alpha, HotShare: s.HotShare, HotRank: s.hotRank(), Instances: s.Instances, Seed: s.Seed,
-	})
-	if err != nil {
+	if t.workload, err = s.workload(); err != nil {
 		return nil, nil, err
 	}
 	switch release = func() {}; {
@@ -144,14 +139,14 @@ func (t *trial) send(ctx context.Context) {
 	warmup.Wait(ctx, t.zero)
 	draining := context.WithoutCancel(ctx) // an interrupt must not turn answers into errors
 	handle := func(a arrival.Arrival) {
+		req := t.request(a.Index, a.Due)
+		req.Key = t.workload.Key(a.Index)
 		var result target.Result
 		if !a.Dropped {
-			result = t.Do(draining, target.Request{
-				Index: a.Index, Key: t.workload.Key(a.Index), Instance: t.workload.Instance(a.Index),
-				Due: a.Due, Deadline: a.Due + t.spec.Timeout,
-			})
+			result = t.Do(draining, req)
 		}
-		t.recorder.Record(a, result, t.clock.Now())
+		class, _ := t.workload.ClassOf(req.Key)
+		t.recorder.Record(a, class, result, t.clock.Now())
 	}
 	t.started = time.Now()
 	before := machine.CPUTime()
@@ -160,8 +155,17 @@ func (t *trial) send(ctx context.Context) {
 			start()
 		}
 		arrival.Dispatch(ctx, t.clock, t.schedule, t.spec.MaxInFlight, handle)
+		for i, side := range t.sides {
+			arrival.Dispatch(ctx, t.clock, side.schedule, math.MaxInt, func(a arrival.Arrival) {
+				side.do(draining, a.Index, t.request(workload.Side(i+1, a.Index), a.Due))
+			})
+		}
 	})
 	t.cores = float64(machine.CPUTime()-before) / float64(max(time.Since(t.started), time.Millisecond))
+}
+
+func (t *trial) request(index int64, due time.Duration) target.Request {
+	return target.Request{Index: index, Instance: t.workload.Instance(index), Due: due, Deadline: due + t.spec.Timeout}
 }
 
 const progressEvery = 250 * time.Millisecond

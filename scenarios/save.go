@@ -23,8 +23,8 @@ func (s *Spec) Flags(except ...string) []string {
 			continue
 		}
 		values := []string{f.text()}
-		if l, ok := f.(list); ok {
-			values = *l.values
+		if l, ok := f.(interface{ texts() []string }); ok {
+			values = l.texts()
 		}
 		for _, value := range values {
 			if o.Arg == "" {
@@ -45,7 +45,7 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 	e.SetEscapeHTML(false)
 	err := e.Encode(s.Scenario)
 	for _, o := range options {
-		if err == nil && s.applies(o) && (o.List || o.field(&s).text() != "") {
+		if err == nil && s.applies(o) && o.Name != "allow-commands" && (o.List || o.field(&s).text() != "") {
 			fmt.Fprintf(out, ",%q:", o.Name)
 			err = o.field(&s).encode(e, func(value string) string { return secret.Option(o.Name, value) })
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cacheload/cacheload/internal/replay"
 	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/suggest"
 )
@@ -18,7 +19,7 @@ const Auto = -1
 // Spec describes a run. Get one from Load, then change its fields or call Set.
 // Each field is the option of the same name: see Options.
 type Spec struct {
-	// Scenario is the built-in scenario whose event is staged.
+	// Scenario names the built-in scenario that the spec started from.
 	Scenario string
 	Duration time.Duration // or Auto
 	EventAt  time.Duration // or Auto
@@ -26,26 +27,46 @@ type Spec struct {
 	Seed     uint64
 	Repeat   int
 
-	EventCommand string
-	WarmUp       string
-	WarmUpRate   float64
+	// Events and Classes are each a YAML mapping, such as {do: scan, for: 10s}.
+	Events            []string
+	EventFor, Stagger time.Duration
+	AllowCommands     bool
+	EventCommand      string
+	WarmUp            string
+	WarmUpRate        float64
 
 	Rate        float64
 	Arrival     Arrival
 	Keys        uint64
 	Alpha       float64
 	KeysFrom    []string
-	LogFormat   string
+	Classes     []string
+	Replay      []string
+	ReplaySpeed float64
 	HotShare    float64
 	HotKey      string
 	Timeout     time.Duration
 	MaxInFlight int // or Auto
+
+	AbsentShare, AbsentOnce float64
+	AbsentKeys              uint64
+
+	WriteRatio   float64
+	WritePolicy  string
+	WriteLatency time.Duration
+
+	LogFormat, KeyField, TimeField, Match, Operations string
+	StripQuery                                        bool
+	// Reading, if set, is given a line of progress while Resolve reads a long log.
+	Reading func(string)
 
 	Target       string
 	Connections  int // or Auto
 	TTL          time.Duration
 	ValueSize    int
 	CacheSize    int64
+	CachePolicy  string
+	CacheScope   string
 	CacheLatency time.Duration
 	Instances    int
 	// NewCache is the code under test, when Target is "go". It is called once a run.
@@ -71,15 +92,23 @@ type Spec struct {
 	OriginCancel      bool
 	OriginQueue       int
 	OriginQuery       string
-
-	ServeOrigin          string
-	StaleWhileRevalidate time.Duration
-	StaleIfError         time.Duration
+	Retries           int
+	ServeOrigin       string
 
 	// Mitigations are all turned on. An element may join several with +.
 	Mitigations []string
-	JitterRatio float64
-	XFetchBeta  float64
+
+	JitterRatio, XFetchBeta, RefreshAheadRatio, BloomError float64
+
+	LockTTL, StaleWhileRevalidate, StaleIfError  time.Duration // or Auto
+	LockPoll, NegativeTTL, LocalTTL, DeleteDelay time.Duration
+	BreakerTimeout, BreakerPause                 time.Duration
+	LimitLoads                                   int // or Auto
+	LocalSize, Replicas                          int
+	PrewarmKeys                                  int64
+
+	// Cures and JudgeBy are for a comparison.
+	Cures, JudgeBy []string
 
 	Thresholds []string
 	SLO        time.Duration // or Auto
@@ -94,6 +123,10 @@ type Spec struct {
 	// What Resolve has read.
 	names       []string // a log's own keys, by rank
 	logWarnings []string
+	events      []event
+	classes     []class
+	replay      *replay.Log
+	replayCut   bool // the log ends before the duration that was given
 	body        string
 	tls         *tls.Config
 }
@@ -155,6 +188,9 @@ func (s *Spec) set(name string, values []string, from source) error {
 			from.prefix(), name, suggest.Nearest(name, names))
 	}
 	o := options[i]
+	if name == "allow-commands" && from.layer == byFile {
+		return fmt.Errorf("%s: a file cannot allow its own commands; remove the line, and give the flag", from.name(name))
+	}
 	if !o.List && len(values) != 1 {
 		return fmt.Errorf("%s: takes one value, not %d", from.name(name), len(values))
 	}

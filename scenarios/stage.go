@@ -3,25 +3,31 @@ package scenarios
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/origin"
+	"github.com/cacheload/cacheload/internal/record"
 	"github.com/cacheload/cacheload/internal/workload"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/target"
 )
 
-// A stage is a warm target, with the scenario's event set up in it.
+// A stage is a warm target, with the scenario's events set up in it.
 type stage struct {
 	target.Target
 	spec     *Spec
 	clock    clock.Clock
 	workload *workload.Workload
+	recorder *record.Recorder
 	watch    func(func() Progress) (stop func())
 
 	zero   time.Time // when the run must start, if it matters
+	lose   func()    // the whole cache
+	cues   []cue
+	sides  []side
 	starts []func()
 	ends   []func(context.Context)
 
@@ -30,21 +36,24 @@ type stage struct {
 	origin       interface{ Stats() origin.Stats }
 	originUnused bool // so the target's loads, if any, go elsewhere
 	servers      []results.Server
+	nodeReads    []int64
+	classLoads   []atomic.Int64
 	inconclusive string
 	warnings     warnings
 }
 
 // set stops warming early if ctx is done. Strike the stage even after an error.
-func (st *stage) set(ctx context.Context) error {
+func (st *stage) set(ctx context.Context) (err error) {
 	switch st.Target = (null{}); {
 	case st.spec.has(cacheAside):
-		return st.setCacheAside(ctx)
+		err = st.setCacheAside(ctx)
 	case st.spec.has(httpTarget):
-		return st.setHTTP(ctx)
+		err = st.setHTTP(ctx)
 	case st.spec.has(goTarget):
-		return st.setGo(ctx)
+		err = st.setGo(ctx)
 	}
-	return nil
+	st.stageEvents()
+	return err
 }
 
 func (st *stage) atZero(start func()) { st.starts = append(st.starts, start) }

@@ -25,8 +25,13 @@ func checkWarmUp(text string) error {
 	return nil
 }
 
-// expires reports whether the scenario's event is the end of a TTL.
-func (s *Spec) expires() bool { return s.Scenario == syncExpiry || s.Scenario == hotKey }
+// expires reports whether an event is the end of a TTL.
+func (s *Spec) expires() bool { return s.stages(expireAll, expireKey) }
+
+// expiresAt returns the time of the first such event.
+func (s *Spec) expiresAt() time.Duration {
+	return append(s.eventsThat(expireAll, expireKey), event{})[0].at
+}
 
 // warmUpPace returns the most that a warm-up sends a second, and has in flight.
 // Unless told otherwise, it is gentle with an origin that is not ours.
@@ -44,17 +49,19 @@ func (s *Spec) warmUpPace() (rate float64, inFlight int) {
 
 func (s *Spec) checkWarmUp() error {
 	rate, _ := s.warmUpPace()
-	switch seconds := float64(s.Keys) / rate; {
+	switch seconds := float64(s.keyCount()) / rate; {
+	case s.WarmUp == warmNone && (s.stages(expireAll) || s.expires() && s.has(blackBox)):
+		return s.refuse("warmup", "%s needs entries whose age it knows; use all", s.Scenario)
+	case s.has(cacheAside) && s.WarmUp != warmAll && s.WarmUp != warmNone:
+		return s.refuse("warmup", "a store is filled directly, in no time; give all or none")
 	case !s.has(blackBox):
-	case s.expires() && s.WarmUp == warmNone:
-		return s.refuse("warmup", "%s needs entries whose age it knows; use all, or a time", s.Scenario)
-	case s.expires() && s.EventAt >= s.TTL:
+	case s.expires() && s.expiresAt() >= s.TTL:
 		return s.refuse("event-at", "must be less than --ttl %s, since the entries are cached before time zero; lower it", human.Flag(s.TTL))
-	case s.expires() && s.TTL-s.EventAt > maxWarmUp:
+	case s.expires() && s.TTL-s.expiresAt() > maxWarmUp:
 		return s.refuse("ttl", "the run would wait that long for the entries to age, over the limit of 1h; give the cache a shorter TTL for the test")
 	case s.WarmUp == warmAll && s.HotShare < 1 && seconds > maxWarmUp.Seconds():
 		return s.refuse("warmup", "%s at %s/s would take %s hours, over the limit of 1; give a time such as 60s, raise --warmup-rate, or lower --keys",
-			human.Plural(s.Keys, "key"), human.Number(rate), human.Number(seconds/3600))
+			human.Plural(s.keyCount(), "key"), human.Number(rate), human.Number(seconds/3600))
 	}
 	return nil
 }
@@ -63,7 +70,7 @@ func (st *stage) warmUpPlan() warmup.Plan {
 	s := st.spec
 	p := warmup.Plan{
 		Workload: st.workload, Timeout: max(s.Timeout, 2*time.Second),
-		AllExpire: s.Scenario == syncExpiry, HotExpires: s.Scenario == hotKey, TTL: s.TTL, At: s.EventAt,
+		AllExpire: s.stages(expireAll), HotExpires: s.stages(expireKey), TTL: s.TTL, At: s.expiresAt(),
 	}
 	p.Traffic, _ = time.ParseDuration(s.WarmUp) // zero for all
 	p.Rate, p.InFlight = s.warmUpPace()
@@ -102,7 +109,7 @@ func (w *warnings) ofWarmUp(s *Spec, r warmup.Report, took time.Duration) {
 		human.Count(r.Failed), human.Plural(r.Ended, "request"), r.Cause, advice)
 	w.when(r.CutShort, "The warm-up had sent %s of %s when the run had to start for the entries to expire on time. "+
 		"Raise --warmup-rate or the cache's TTL, or lower --keys.", human.Count(r.Ended), human.Plural(r.Planned, "request"))
-	w.when(s.Scenario == syncExpiry && !s.has(servedOrigin) && r.Spread > 2*time.Second,
+	w.when(s.stages(expireAll) && !s.has(servedOrigin) && r.Spread > 2*time.Second,
 		"The warm-up took %s, so the entries expire over that long, the hottest first, and the stampede is milder than if they "+
 			"expired together. Raise --warmup-rate or lower --keys.", human.Duration(r.Spread))
 	ttlKnown := s.has(servedOrigin) || s.expires() || s.Given("ttl")
@@ -110,10 +117,10 @@ func (w *warnings) ofWarmUp(s *Spec, r warmup.Report, took time.Duration) {
 		took = 0 // the other keys were asked for last
 	}
 	until := s.Duration
-	if s.Scenario == coldStart {
-		until = s.EventAt
+	if losses := s.eventsThat(loseCache, runCommand); len(losses) > 0 {
+		until = losses[0].at
 	}
-	w.when(ttlKnown && s.Scenario != syncExpiry && r.Ended > 1 && took+until > s.TTL,
+	w.when(ttlKnown && !s.stages(expireAll, originDown) && r.Ended > 1 && took+until > s.TTL,
 		"The entries from the warm-up reach --ttl %s during the run, and expire in a wave of their own. Lengthen the TTL, or shorten the run.",
 		human.Flag(s.TTL))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cacheload/cacheload/internal/evict"
 	"github.com/cacheload/cacheload/internal/httpcache"
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/results"
@@ -24,13 +25,15 @@ func (w *warnings) when(observed bool, format string, args ...any) {
 // warnings returns where a valid spec may not mean what its author thinks.
 func (s *Spec) warnings() []string {
 	w := warnings(slices.Clone(s.logWarnings))
-	w.when(s.Scenario == steady && s.EventAt != Auto,
+	w.when(len(s.events) == 0 && s.EventAt != Auto,
 		"event-at has no effect, since steady has no event. Choose another --scenario.")
-	w.when(s.Scenario != steady && s.EventAt%time.Second != 0,
+	w.when(s.first().at%time.Second != 0,
 		"The event falls inside a second, so origin.peak_rate may split its burst in two. Give --event-at in whole seconds.")
-	w.when(s.Scenario == syncExpiry && s.jittered() && (s.EventAt < s.jitterWindow() || s.EventAt+s.jitterWindow() > s.Duration),
+	w.when(s.stages(expireAll) && s.jittered() && (s.expiresAt() < s.jitterWindow() || s.expiresAt()+s.jitterWindow() > s.Duration),
 		"The run does not hold the whole jitter window, %s either side of the event, so some expiries fall outside it. "+
 			"Leave out --event-at and --duration.", human.Duration(s.jitterWindow()))
+	w.when(s.replayCut, "The log ends before the --duration that was given, so the run lasts %s.", human.Duration(s.Duration))
+	w.when(s.has(memoryTarget) && s.CacheSize == 0 && s.CachePolicy != string(evict.LRU), "cache-policy has no effect on a cache that holds every key. Give --cache-size.")
 	return w
 }
 
@@ -51,17 +54,17 @@ func runWarnings(s *Spec, run *results.Run, watched int) []string {
 		w.when(true, "%s to the store failed: %s. Those keys stayed uncached, which adds misses. Check the server's memory and role.",
 			human.Plural(run.RefusedWrites[cause], "write"), cause)
 	}
-	if s.Scenario == steady || !run.Complete {
+	if len(s.events) == 0 || !run.Complete {
 		return w
 	}
 	w.when(watched == 0, "No request was due after the event, so there is no recovery to measure. Raise --rate or --duration.")
 	w.when(watched > 0 && watched < trustedWatch,
 		"Recovery was watched for only %d s, until the end of the run or the next mass expiry. Raise --duration or --ttl to watch for %d s.",
 		watched, trustedWatch)
-	before, _ := slices.BinarySearch(run.UnhealthySeconds, int(s.EventAt/time.Second))
-	w.when(before > 0 && 2*before >= int(s.EventAt/time.Second),
+	before, _ := slices.BinarySearch(run.UnhealthySeconds, int(s.first().at/time.Second))
+	w.when(before > 0 && 2*before >= int(s.first().at/time.Second),
 		"%d of the %d s before the event were already unhealthy, so the event may not be what recovery measures. "+
-			"Check that --slo %s suits this target.", before, s.EventAt/time.Second, human.Flag(s.SLO))
+			"Check that --slo %s suits this target.", before, s.first().at/time.Second, human.Flag(s.SLO))
 	return w
 }
 
@@ -78,13 +81,13 @@ func targetWarnings(s *Spec, run *results.Run) []string {
 	advice := "Check that --ttl is the cache's own TTL, and that the entries were not cached before the run: {gen} in the URL makes them new. " +
 		"A cache that refreshes in the background also looks like this."
 	switch {
-	case s.has(goTarget) && s.Scenario == coldStart:
+	case s.has(goTarget) && s.stages(loseCache):
 		advice = "Check that Empty drops every entry."
 	case s.has(goTarget):
 		advice = "Check that the option ttl is the cache's own TTL."
-	case s.EventCommand != "":
+	case s.stages(runCommand):
 		advice = "Check that --event-command empties this cache."
-	case s.Scenario == coldStart:
+	case s.stages(loseCache):
 		advice = "Check that {gen} is in a part of the request that the cache's key includes."
 	}
 	w.when(run.EventUnseen, "No rise in misses followed the event. %s", advice)

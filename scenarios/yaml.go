@@ -38,14 +38,26 @@ func readSettings(path string, r io.Reader) ([]setting, error) {
 			items = items[0].Content
 		}
 		for _, item := range items {
-			if item = followAlias(item); item.Kind != yaml.ScalarNode {
-				return nil, fmt.Errorf("%s: %s must have a plain value or a list of them; nothing is nested in a scenario file", s.place, s.name)
+			text, err := s.textOf(followAlias(item))
+			if err != nil {
+				return nil, fmt.Errorf("%s:%d: %s %w", path, item.Line, s.name, err)
 			}
-			s.values = append(s.values, item.Value)
+			s.values = append(s.values, text)
 		}
 		settings = append(settings, s)
 	}
 	return settings, nil
+}
+
+func (s setting) textOf(item *yaml.Node) (string, error) {
+	switch {
+	case item.Kind == yaml.ScalarNode:
+		return item.Value, nil
+	case s.name == "events" || s.name == "classes":
+		r, err := mappingOf(item)
+		return r.String(), err
+	}
+	return "", errors.New("must have a plain value or a list of them; only events and classes are nested")
 }
 
 func followAlias(n *yaml.Node) *yaml.Node {

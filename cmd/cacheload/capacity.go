@@ -19,7 +19,7 @@ var capacityUsage = usage{
       --max-rate 8000`,
 	flags: slices.Concat([]scenarios.Option{
 		{Name: "max-rate", Arg: "N", Group: "Search", Help: "the highest rate to try; by default 10 × --rate, but required with a real server"},
-	}, slices.DeleteFunc(experimentFlags(), func(o scenarios.Option) bool { return o.Name == "threshold" }), outputFlags()),
+	}, without(experimentFlags(), append(comparing, "threshold")...), resultFormats.flags()),
 }
 
 func capacityCommand(c console, args []string) error {
@@ -43,6 +43,6 @@ func capacityCommand(c console, args []string) error {
 	}
 	ctx := c.untilInterrupt()
 	f, err := search.Run(ctx, c.run)
-	f.Command = line.repeatedBy(spec.Flags("threshold"), "max-rate")
+	f.Command = line.repeatedBy(spec.Flags(append(comparing, "threshold")...), "max-rate")
 	return out.finish(ctx, f, err)
 }

@@ -53,6 +53,7 @@ func (c console) status(text string) {
 // run makes a spec's runs, with a progress line on a terminal.
 func (c console) run(ctx context.Context, label string, s scenarios.Spec) ([]results.Run, error) {
 	r := scenarios.Runner{OSTimer: true}
+	c.status("")
 	if isTerminal(c.stderr) {
 		r.Progress = func(p scenarios.Progress) {
 			if p.WarmingUp {

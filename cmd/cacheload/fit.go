@@ -1,9 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
 
+	"github.com/cacheload/cacheload/internal/fit"
 	"github.com/cacheload/cacheload/internal/keylog"
 	"github.com/cacheload/cacheload/internal/report"
 	"github.com/cacheload/cacheload/scenarios"
@@ -11,15 +15,29 @@ import (
 
 var fitUsage = usage{
 	name: "fit", operands: "LOG...",
-	about: "Estimates the Zipf alpha and the number of keys behind a log. A log has one key a line, or is an " +
-		"Apache or nginx access log, plain or gzip. With - or no LOG it reads stdin.",
+	about: "Describes the workload behind a log: its Zipf alpha, keys, rate and classes of key." + aboutLogs,
 	examples: `
   cacheload fit access.log access.log.2.gz
-  cut -f3 requests.tsv | cacheload fit --format json`,
-	flags: []scenarios.Option{
-		{Name: "log-format", Arg: "NAME", Default: string(keylog.Auto), Group: "Input", Help: keylog.FormatHelp},
-		{Name: "format", Arg: "NAME", Default: "table", Group: "Output", Help: "table or json"},
-	},
+  cacheload fit requests.csv --key-field product_id --out report.html
+  cacheload fit access.log --scenario cold-start --out workload.yaml`,
+	flags: slices.Concat(logFlags(), []scenarios.Option{
+		{Name: "latency-field", Arg: "FIELD", Group: "Logs", Help: "where the origin's latency is"},
+		{Name: "latency-unit", Arg: "NAME", Default: "auto", Group: "Logs", Help: "s, ms, us or ns, if neither its name nor its values tell"},
+		{Name: "class", Arg: "REGEXP", Group: "Output", Help: "class keys by the match or its first group, and not by their prefix"},
+		{Name: "scenario", Arg: "NAME", Default: "steady", Group: "Output", Help: "the built-in scenario that --out FILE.yaml starts from"},
+	}, fitFormats("").flags()),
+}
+
+func fitFormats(scenario string) repertoire[*fit.Summary] {
+	yaml := func(w io.Writer, s *fit.Summary) error { return s.WriteScenario(w, scenario) }
+	return repertoire[*fit.Summary]{
+		table:   func(w io.Writer, s *fit.Summary, colour bool) error { return report.Fit(s).Table(w, colour) },
+		formats: map[string]string{"json": ".json"},
+		files: map[string]func(io.Writer, *fit.Summary) error{
+			".json": writeJSON[*fit.Summary], ".yaml": yaml, ".yml": yaml,
+			".html": func(w io.Writer, s *fit.Summary) error { return report.Fit(s).HTML(w) },
+		},
+	}
 }
 
 func fitCommand(c console, args []string) error {
@@ -27,27 +45,23 @@ func fitCommand(c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	logFormat, badLogFormat := line.choice("log-format", keylog.Formats())
-	format, badFormat := line.choice("format", []string{"table", "json"})
-	if err := errors.Join(badLogFormat, badFormat); err != nil {
+	logs, badLogs := line.logs(c)
+	unit, badUnit := line.choice("latency-unit", keylog.LatencyUnits())
+	scenario, badScenario := line.choice("scenario", scenarios.Names())
+	out, badOut := fitFormats(scenario).open(c, line, line.operands...)
+	if err := cmp.Or(badLogs, badUnit, badScenario, badOut); err != nil {
 		return err
 	}
-	logs := line.operands
-	if len(logs) == 0 {
-		if isTerminal(c.stdin) {
-			return errors.New("fit: name a log, or pipe one in")
+	var class *regexp.Regexp
+	if line.has("class") {
+		if class, err = regexp.Compile(line.value("class")); err != nil {
+			return fmt.Errorf("--class %q: %w", line.value("class"), err)
 		}
-		logs = []string{"-"}
 	}
-	summary, err := keylog.Summarise(logs, keylog.Format(logFormat), c.stdin)
-	if err != nil {
+	logs.LatencyField, logs.LatencyUnit = line.value("latency-field"), unit
+	summary, err := fit.Summarise(logs, class)
+	if c.status(""); err != nil {
 		return err
 	}
-	defer c.warn(summary.Warnings, format == "table")
-	if format == "table" {
-		return report.Fit(c.stdout, summary, c.colour())
-	}
-	e := json.NewEncoder(c.stdout)
-	e.SetIndent("", " ")
-	return e.Encode(summary)
+	return out.write(summary, summary.Warnings)
 }

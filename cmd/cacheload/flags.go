@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,6 +39,17 @@ func (l commandLine) value(name string) string {
 		return values[len(values)-1]
 	}
 	return l.usage.flags[slices.IndexFunc(l.usage.flags, func(o scenarios.Option) bool { return o.Name == name })].Default
+}
+
+// items returns a repeatable flag's values, or its default, split at commas.
+func (l commandLine) items(name string) (items []string) {
+	if !l.has(name) && l.value(name) == "" {
+		return nil
+	}
+	for item := range strings.SplitSeq(cmp.Or(strings.Join(l.given[name], ","), l.value(name)), ",") {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
 }
 
 // choice returns a flag's value, which must be one of the names.

@@ -24,7 +24,7 @@ var gateUsage = usage{
 		{Name: "threshold", Arg: "CHECK", List: true, Group: "Checks", Help: "exit 1 unless it holds: 'miss.p99<800ms', 'hit.ratio>95%'"},
 		{Name: "baseline", Arg: "FILE", Group: "Checks", Help: "an earlier result of the same workload"},
 		maxRegressionFlag("Checks", "the baseline"),
-	}, outputFlags()),
+	}, resultFormats.flags()),
 }
 
 func maxRegressionFlag(group, against string) scenarios.Option {

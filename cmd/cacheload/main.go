@@ -48,7 +48,8 @@ var commands = []command{
 	{"capacity", "find the highest rate from which a scenario recovers", capacityCommand},
 	{"gate", "check saved results against thresholds and a baseline", gateCommand},
 	{"report", "render saved results as HTML, Markdown and more", reportCommand},
-	{"fit", "estimate alpha and the number of keys from a log", fitCommand},
+	{"fit", "describe the workload behind a log: alpha, keys, rate", fitCommand},
+	{"mrc", "show how the miss ratio of a log falls with the size of the cache", mrcCommand},
 	{"origin", "serve the origin model over HTTP, for a cache to load from", originCommand},
 	{"scenarios", "list the built-in scenarios, or print one to copy and edit", scenariosCommand},
 }

@@ -34,6 +34,8 @@ func originFlags() []scenarios.Option {
 		flags[i].Group = "Flags"
 	}
 	reworded(flags, "duration", "", "stop after this long")
+	reworded(flags, "stale-while-revalidate", "", "added to Cache-Control")
+	reworded(flags, "stale-if-error", "", "likewise")
 	reworded(flags, "ttl", "10m", "the max-age in Cache-Control")
 	return reworded(flags, "jitter-ratio", "", "make each max-age uniform in TTL × (1 ± X)")
 }
@@ -51,7 +53,7 @@ func originCommand(c console, args []string) error {
 		Config: origin.Config{
 			Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency, Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed,
 		},
-		ValueSize: s.ValueSize, TTL: s.TTL, StaleWhileRevalidate: s.StaleWhileRevalidate, StaleIfError: s.StaleIfError,
+		ValueSize: s.ValueSize, TTL: s.TTL, StaleWhileRevalidate: max(s.StaleWhileRevalidate, 0), StaleIfError: max(s.StaleIfError, 0),
 	}
 	if line.has("jitter-ratio") {
 		config.JitterRatio = s.JitterRatio

@@ -14,7 +14,7 @@ var reportUsage = usage{
 	examples: `
   cacheload report result.json --out report.html
   cacheload report before.json after.json --format markdown`,
-	flags: outputFlags(),
+	flags: resultFormats.flags(),
 }
 
 func reportCommand(c console, args []string) error {
@@ -30,7 +30,7 @@ func reportCommand(c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := out.write(f); err != nil {
+	if err := out.write(f, report.Warnings(f)); err != nil {
 		return exit{exitUnmeasured, err}
 	}
 	return nil

@@ -16,7 +16,7 @@ var runUsage = usage{
   cacheload run --scenario cold-start --target redis://127.0.0.1:6379
   cacheload run --scenario cold-start --target 'http://127.0.0.1/{key}?v={gen}'
   cacheload run --keys-from access.log --threshold 'miss.p99<800ms' --out r.json`,
-	flags: slices.Concat(specFlags(), outputFlags()),
+	flags: slices.Concat(without(specFlags(), comparing...), resultFormats.flags()),
 }
 
 func runCommand(c console, args []string) error {
@@ -34,5 +34,5 @@ func runCommand(c console, args []string) error {
 	}
 	ctx := c.untilInterrupt()
 	runs, err := c.run(ctx, resolved.Label(), resolved)
-	return out.finish(ctx, &results.File{Command: line.repeatedBy(spec.Flags()), Unfinished: len(runs) < spec.Repeat, Runs: runs}, err)
+	return out.finish(ctx, &results.File{Command: line.repeatedBy(spec.Flags(comparing...)), Unfinished: len(runs) < spec.Repeat, Runs: runs}, err)
 }

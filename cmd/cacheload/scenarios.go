@@ -47,7 +47,7 @@ func listScenarios() (string, error) {
 			return "", err
 		}
 		summary, _, _ := strings.Cut(strings.TrimPrefix(source, "# "), "\n")
-		fmt.Fprintf(&list, "%-13s%s\n", name, summary)
+		fmt.Fprintf(&list, "%-16s%s\n", name, summary)
 	}
 	return list.String(), nil
 }

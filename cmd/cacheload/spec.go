@@ -9,6 +9,13 @@ import (
 	"github.com/cacheload/cacheload/scenarios"
 )
 
+// comparing names the options that only compare takes.
+var comparing = []string{"cures", "judge-by"}
+
+func without(flags []scenarios.Option, names ...string) []scenarios.Option {
+	return slices.DeleteFunc(flags, func(o scenarios.Option) bool { return slices.Contains(names, o.Name) })
+}
+
 // specFlags returns --scenario and the flag of every option.
 func specFlags() []scenarios.Option {
 	return slices.Insert(scenarios.Options(), 0, scenarios.Option{
@@ -34,7 +41,8 @@ func (l commandLine) prepare(c console) (scenarios.Spec, output, error) {
 	if err != nil {
 		return s, output{}, err
 	}
-	out, err := l.output(c, append([]string{l.value("scenario"), strings.TrimPrefix(s.Body, "@")}, s.KeysFrom...)...)
+	s.Reading = c.status
+	out, err := l.output(c, slices.Concat([]string{l.value("scenario"), strings.TrimPrefix(s.Body, "@")}, s.KeysFrom, s.Replay)...)
 	return s, out, err
 }
 

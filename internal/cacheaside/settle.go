@@ -2,13 +2,14 @@ package cacheaside
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/draw"
 	"github.com/cacheload/cacheload/internal/store"
-	"github.com/cacheload/cacheload/internal/workload"
+	"github.com/cacheload/cacheload/target"
 )
 
 const (
@@ -20,52 +21,55 @@ const (
 // WarmMemory fills a memory store of a given size (0 is unbounded) as it would
 // be at time zero. It stops early if ctx is done.
 func (a *App) WarmMemory(ctx context.Context, m *store.Memory, size int64, p Past) {
-	var keys []uint64
+	var first []store.Change // of a bounded store, to be put in the coldest first
 	full := false
-	for key := range a.present(p) {
-		if full = size > 0 && int64(len(keys)) == size; full || ctx.Err() != nil {
+	for key, e := range a.Entries(p) {
+		if full = size > 0 && int64(len(first)) == size; full || ctx.Err() != nil {
 			break
+		} else if size > 0 {
+			first = append(first, store.Change{Key: key, To: e})
+		} else {
+			m.PutAt(store.Change{Key: key, To: e}, 0)
 		}
-		keys = append(keys, key)
 	}
-	for _, key := range slices.Backward(keys) { // the coldest is the first to go
-		if ctx.Err() != nil {
-			return
+	for _, change := range slices.Backward(first) {
+		m.PutAt(change, 0)
+	}
+	if !full {
+		return
+	}
+	m.Start(a.settle(ctx, m, size, p))
+	for _, key := range slices.Sorted(maps.Keys(p.Expiring)) {
+		for cache := range a.Caches() {
+			for c := (call{Request: target.Request{Key: key, Instance: cache}}); c.copy < a.copies(key); c.copy++ {
+				m.PutAt(store.Change{Key: a.keyOf(&c), To: a.pastEntry(p, cache, key)}, 0)
+			}
 		}
-		m.Put(key, a.pastEntry(p, key), 0)
-	}
-	if full {
-		a.settle(ctx, m, size, p)
-	}
-	if p.HotExpires {
-		m.Put(workload.HotKey, a.pastEntry(p, workload.HotKey), 0)
 	}
 }
 
-// settle runs a full store on the workload, in rounds of doubling length, until
-// two agree. It starts with the hottest keys, which flatters an LRU.
-func (a *App) settle(ctx context.Context, m *store.Memory, size int64, p Past) {
-	earlier := p.Workload.Earlier()
-	lifetimes := draw.New(a.Seed, draw.WarmWorkload)
-	var now time.Duration
+// settle runs a full store on the workload, in rounds of doubling length, until two
+// agree. It starts with the hottest keys, which flatters it. It returns the time then.
+func (a *App) settle(ctx context.Context, m *store.Memory, size int64, p Past) (now time.Duration) {
+	earlier := a.Workload.Earlier()
+	lifetimes := draw.New(earlier.Seed, draw.WarmWorkload)
 	index, last := int64(0), math.Inf(1)
 	for round := range mostRounds {
 		length, hits := max(size, firstRound)<<round, 0.0
 		for end := index + length; index < end && ctx.Err() == nil; index++ {
-			key := earlier.Key(index)
-			if p.AllExpire { // time stands still, so that the entries stay in step
-				if m.Lookup(key).Found {
-					hits++
-				} else {
-					m.Put(key, a.pastEntry(p, key), 0)
-				}
-				continue
+			c := call{Request: target.Request{Key: earlier.ExistingKey(index), Instance: earlier.Instance(index) % a.Caches()}}
+			c.copy = int(index) % a.copies(c.Key)
+			if !p.AllExpire { // for which time stands still, so that the entries stay in step
+				now = time.Duration(min(float64(index)*1e9/earlier.Rate, 1<<61))
 			}
-			now = time.Duration(min(float64(index)*1e9/earlier.Rate, 1<<61))
-			if m.Lookup(key).Fresh(now) {
+			switch seen, _ := m.Get(ctx, a.keyOf(&c), 0); {
+			case seen.Fresh(now):
 				hits++
-			} else {
-				m.Put(key, store.Entry{Expiry: now + a.lifetime(lifetimes.Float(uint64(index))), LoadTime: p.LoadTime, Written: now}, now)
+			case p.AllExpire:
+				m.PutAt(store.Change{Key: a.keyOf(&c), To: a.pastEntry(p, c.Instance, c.Key)}, now)
+			default:
+				ttl := a.lifetime(c.Key, lifetimes.Float(uint64(index)))
+				m.PutAt(store.Change{Key: a.keyOf(&c), To: store.Entry{State: store.Value, Expiry: now + ttl, LoadTime: p.LoadTime(c.Key), Written: now}}, now)
 			}
 		}
 		ratio := hits / float64(length)
@@ -74,5 +78,5 @@ func (a *App) settle(ctx context.Context, m *store.Memory, size int64, p Past) {
 		}
 		last = ratio
 	}
-	m.Age(now)
+	return now
 }

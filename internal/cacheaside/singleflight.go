@@ -2,10 +2,9 @@ package cacheaside
 
 import (
 	"context"
-	"sync"
+	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
-	"github.com/cacheload/cacheload/internal/fault"
 	"github.com/cacheload/cacheload/internal/store"
 	"github.com/cacheload/cacheload/target"
 )
@@ -17,70 +16,50 @@ const sharedTimeout target.Cause = "shared load timed out"
 // singleflight lets each instance run one load per key at a time. The other
 // requests wait for that load, until their own deadlines, and share its fate.
 func singleflight(a *App) {
-	g := &group{app: a, next: a.fill, instances: make([]instance, a.Instances)}
-	for i := range g.instances {
-		g.instances[i].flights = map[uint64]*flight{}
+	next, flights := a.fill, newUnderWay[*flight](a)
+	a.fill = func(ctx context.Context, c call, seen store.Entry) answer {
+		key := a.keyOf(&c)
+		f, leads := flights.join(c.Instance, key, func() *flight { return &flight{landed: a.Clock.NewSignal()} })
+		if !leads {
+			return f.wait(c.Deadline)
+		}
+		f.answer = a.unlessRenewed(ctx, c, seen, next)
+		flights.end(c.Instance, key)
+		f.landed.Fire()
+		return f.answer
 	}
-	a.fill = g.fill
 }
 
-type group struct {
-	app       *App
-	next      fillFunc
-	instances []instance
-}
-
-type instance struct {
-	sync.Mutex
-	flights map[uint64]*flight
+// unlessRenewed reads the store again before it loads. Otherwise B could miss, A's
+// load then be written and end, and B start a second load of what is already there.
+func (a *App) unlessRenewed(ctx context.Context, c call, seen store.Entry, fill stepFunc) answer {
+	again, err := a.get(ctx, &c, a.keyOf(&c))
+	switch {
+	case err != nil:
+		return failure(err)
+	case a.renewed(&seen, &again.Entry):
+		return answer{outcome: target.Hit, entry: again.Entry}
+	}
+	return fill(ctx, c, again.Entry)
 }
 
 type flight struct {
 	landed clock.Signal
-	result target.Result
+	answer answer
 }
 
-func (g *group) fill(ctx context.Context, req target.Request, seen store.Reply) target.Result {
-	in := &g.instances[req.Instance]
-	in.Lock()
-	if f := in.flights[req.Key]; f != nil {
-		in.Unlock()
-		return f.wait(req)
-	}
-	f := &flight{landed: g.app.Clock.NewSignal()}
-	in.flights[req.Key] = f
-	in.Unlock()
-
-	f.result = g.lead(ctx, req, seen)
-
-	in.Lock()
-	delete(in.flights, req.Key)
-	in.Unlock()
-	f.landed.Fire()
-	return f.result
-}
-
-// lead reads the store again before it loads. Otherwise B could miss, A's flight
-// then write and end, and B start a second load of what is already there.
-func (g *group) lead(ctx context.Context, req target.Request, seen store.Reply) target.Result {
-	again, err := g.app.Store.Get(ctx, req.Key, req.Deadline)
+func (f *flight) wait(deadline time.Duration) answer {
 	switch {
-	case err != nil:
-		return fault.Result(err)
-	case again.Fresh(g.app.Clock.Now()) && again.Entry != seen.Entry:
-		return target.Result{Outcome: target.Hit}
+	case !f.landed.Wait(deadline):
+		return answer{outcome: target.Timeout}
+	case f.answer.outcome == target.Timeout:
+		return answer{outcome: target.Error, cause: sharedTimeout}
+	case f.answer.outcome == target.Miss:
+		return coalesced(f.answer.entry)
 	}
-	return g.next(ctx, req, again)
+	return f.answer
 }
 
-func (f *flight) wait(req target.Request) target.Result {
-	switch {
-	case !f.landed.Wait(req.Deadline):
-		return target.Result{Outcome: target.Timeout}
-	case f.result.Outcome == target.Timeout:
-		return target.Result{Outcome: target.Error, Cause: sharedTimeout}
-	case f.result.Outcome == target.Miss:
-		return target.Result{Outcome: target.Miss, Cause: target.Coalesced}
-	}
-	return f.result
+func coalesced(e store.Entry) answer {
+	return answer{outcome: target.Miss, cause: target.Coalesced, entry: e}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/origin"
 	"github.com/cacheload/cacheload/internal/store"
+	"github.com/cacheload/cacheload/internal/workload"
 	"github.com/cacheload/cacheload/target"
 )
 
@@ -30,15 +31,20 @@ func play(t *testing.T, ttl, roundTrip time.Duration, requests []target.Request)
 	t.Helper()
 	c := new(clock.Virtual)
 	model := origin.NewModel(c, origin.Config{Latency: 100 * ms})
+	keys, _ := workload.New(workload.Config{Classes: []workload.Class{{Share: 1, Keys: 100}}, Instances: 2})
+	memory := store.NewMemory(c, store.MemoryConfig{Contents: store.Contents{ValueSize: func(uint64) int { return 1 }}})
 	app := cacheaside.New(cacheaside.Config{
-		Clock: c, Origin: model, TTL: ttl, Instances: 2, Mitigations: []string{"singleflight"},
-		Store: store.Distant{Store: store.NewMemory(c, 0, 1), Clock: c, RoundTrip: roundTrip},
+		Clock: c, Origin: model.Load, Workload: keys, TTL: func(uint64) time.Duration { return ttl }, Mitigations: []string{"singleflight"},
+		Store: &store.Distant{Store: memory, Clock: c, RoundTrip: roundTrip},
 	})
 	answers := make([]answer, len(requests))
 	c.Run(func() {
 		for i, req := range requests {
 			c.SleepUntil(req.Due)
-			c.Go(func() { answers[i] = answer{app.Do(t.Context(), req), c.Now()} })
+			c.Go(func() {
+				r := app.Do(t.Context(), req)
+				answers[i] = answer{target.Result{Outcome: r.Outcome, Cause: r.Cause}, c.Now()}
+			})
 		}
 	})
 	return answers, model.Stats().Loads

@@ -1,8 +1,8 @@
 package cacheaside
 
 import (
+	"context"
 	"math"
-	"time"
 
 	"github.com/cacheload/cacheload/internal/draw"
 	"github.com/cacheload/cacheload/internal/store"
@@ -13,8 +13,16 @@ import (
 // the time its last load took (Vattani, Chierichetti and Lowenstein, 2015). The
 // request that refreshes waits for the load, and the others go on hitting.
 func xfetch(a *App) {
-	draws := draw.New(a.Seed, draw.XFetch)
-	a.refreshEarly = func(req target.Request, e store.Entry, now time.Duration) bool {
-		return -float64(e.LoadTime)*a.XFetchBeta*math.Log(draws.Float(uint64(req.Index))) >= float64(e.Expiry-now)
+	next, draws := a.lookup, draw.New(a.Workload.Seed, draw.XFetch)
+	a.lookup = func(ctx context.Context, c call, seen store.Entry) answer {
+		now := a.Clock.Now()
+		if !seen.Fresh(now) || -float64(seen.LoadTime)*a.XFetchBeta*math.Log(draws.Float(uint64(c.Index))) < float64(seen.Expiry-now) {
+			return next(ctx, c, seen)
+		}
+		got := a.fill(ctx, c, seen)
+		if got.outcome == target.Miss && got.cause == "" {
+			got.cause = target.Early
+		}
+		return got
 	}
 }

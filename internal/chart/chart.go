@@ -16,6 +16,8 @@ type Plot struct {
 	Series         []Series
 	// Stacked fills each series on top of the one before.
 	Stacked bool
+	// Sloped joins values that are points on a curve, each at the start of its stretch.
+	Sloped bool
 	// Events are marked on the X axis, and Limits on the Y axis. At is a value.
 	Events, Limits []Tick
 }
@@ -88,7 +90,7 @@ func (p Plot) Chart() Chart {
 			s.Values, floor = stack(s.Values, floor)
 			path = "V100H0Z"
 		}
-		c.Lines = append(c.Lines, Line{s.Name, s.Class, steps(s, x, y) + path})
+		c.Lines = append(c.Lines, Line{s.Name, s.Class, p.path(s, x, y) + path})
 	}
 	return c
 }
@@ -104,9 +106,9 @@ func stack(values, floor []float64) (tops, nextFloor []float64) {
 	return tops, tops
 }
 
-// steps draws each value flat across its stretch, since nothing is known of what
+// path draws each value flat across its stretch, since nothing is known of what
 // happened within one.
-func steps(s Series, x, y func(float64) float64) string {
+func (p Plot) path(s Series, x, y func(float64) float64) string {
 	var path strings.Builder
 	drawing := false
 	for i, v := range s.Values {
@@ -114,13 +116,16 @@ func steps(s Series, x, y func(float64) float64) string {
 		case math.IsNaN(v):
 			drawing = false
 			continue
+		case drawing && p.Sloped:
+			fmt.Fprintf(&path, "L%g %g", x(float64(i)*s.Step), y(v))
 		case drawing:
 			fmt.Fprintf(&path, "V%g", y(v))
 		default:
 			fmt.Fprintf(&path, "M%g %g", x(float64(i)*s.Step), y(v))
 		}
-		fmt.Fprintf(&path, "H%g", x(float64(i+1)*s.Step))
-		drawing = true
+		if drawing = true; !p.Sloped {
+			fmt.Fprintf(&path, "H%g", x(float64(i+1)*s.Step))
+		}
 	}
 	return path.String()
 }

@@ -20,6 +20,12 @@ const (
 	WarmAge
 	WarmWorkload
 	Value
+	Sample
+	Absent
+	Class
+	Replica
+	WarmStale
+	WarmRefresh
 )
 
 // Stream is an indexable SplitMix64 sequence (Steele, Lea and Flood, 2014).

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -17,6 +18,8 @@ const (
 	precision = 1.02 // the lowest rate that failed is at most this times the answer
 	halvings  = 10   // how far below the starting rate a search looks
 )
+
+var fixedRate = regexp.MustCompile(`\bto"?: *[^x,}]*($|[,}])`)
 
 // A Search finds the highest rates that a spec survives.
 type Search struct {
@@ -35,6 +38,9 @@ func NewSearch(s scenarios.Spec, maxRate float64) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.ReplaySpeed > 0 || slices.ContainsFunc(s.Events, fixedRate.MatchString) {
+		return nil, errors.New("the search varies --rate, so nothing else may fix it; leave out --replay-speed, and give a rate event a multiple, as in to: 2x")
+	}
 	if maxRate == 0 {
 		if !isEmbedded(&s) && s.Target != "null" {
 			return nil, errors.New("--max-rate is required with a real server, since the search raises the rate until something " +
@@ -44,7 +50,8 @@ func NewSearch(s scenarios.Spec, maxRate float64) (*Search, error) {
 	}
 	search := &Search{scenario: s, steady: s, start: min(s.Rate, maxRate), maxRate: maxRate}
 	search.steady.Scenario, search.steady.Duration, search.steady.EventAt = "steady", resolved.Duration, scenarios.Auto
-	search.steady.EventCommand = ""
+	search.steady.Events, search.steady.EventCommand, search.steady.Stagger = nil, "", 0
+	search.scenario.Scenario = resolved.Scenario
 	s.Rate = maxRate
 	if _, err := s.Resolve(); err != nil {
 		return nil, fmt.Errorf("at --max-rate %g: %w", maxRate, err)
@@ -60,7 +67,7 @@ func (s *Search) Run(ctx context.Context, run RunFunc) (*results.File, error) {
 	c := p.file.Capacity
 	var err error
 	c.SteadyRate, c.SteadyAtLeast, err = p.highest(ctx, s.steady)
-	if s.scenario.Scenario != "steady" && (err == nil || errors.Is(err, errLimited)) {
+	if len(s.scenario.Events) > 0 && (err == nil || errors.Is(err, errLimited)) {
 		var later error
 		c.RecoverableRate, c.RecoverableAtLeast, later = p.highest(ctx, s.scenario)
 		err = errors.Join(err, later)
@@ -126,7 +133,7 @@ func (p prober) probe(ctx context.Context, spec scenarios.Spec, rate float64) (h
 		r.Label = probe.Label
 		// With no request after the event there is no recovery, and so no evidence.
 		_, measured := r.Metric("recovery").Float()
-		ok := measured && !r.Metric("recovery").Failed() || spec.Scenario == "steady" && len(r.UnhealthySeconds) == 0
+		ok := measured && !r.Metric("recovery").Failed() || len(spec.Events) == 0 && len(r.UnhealthySeconds) == 0
 		switch limits := r.Generator.Limits; {
 		case !r.Complete:
 			err = context.Canceled

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/saved"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
@@ -66,12 +68,26 @@ func Compare(ctx context.Context, run RunFunc, variants []Variant, tolerances []
 
 // inputs are the options that stand for facts about the user's own system.
 var inputs = []string{
-	"rate", "keys", "alpha", "hot-share", "timeout", "ttl", "cache-size", "instances",
-	"origin-latency", "origin-concurrency", "jitter-ratio", "xfetch-beta",
+	"rate", "keys", "alpha", "hot-share", "timeout", "ttl", "cache-size", "instances", "origin-latency", "origin-concurrency",
 }
 
 func defaults(first *scenarios.Spec, rows [][]results.Run) (list []string) {
 	specs := specsOf(rows)
+	inputs := slices.Clone(inputs)
+	for _, name := range []string{"absent-share", "write-ratio"} {
+		if specs[0].Number(name) > 0 {
+			inputs = append(inputs, name)
+		}
+	}
+	var used []string
+	for _, s := range specs {
+		used = append(used, strings.Split(s.Text("mitigations"), "+")...)
+	}
+	for _, m := range slices.Backward(cacheaside.Named(used)) {
+		if !slices.Contains(inputs, m.Option) {
+			inputs = append(inputs, m.Option)
+		}
+	}
 	varied := saved.Differences(specs, inputs)
 	for _, name := range inputs {
 		fitted := len(first.KeysFrom) > 0 && (name == "keys" || name == "alpha")

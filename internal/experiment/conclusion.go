@@ -22,8 +22,15 @@ type criterion struct{ metric, words string }
 var failures = criterion{"failed.ratio", "failures"}
 
 // costsOf returns what else to judge by: only what every run could observe.
-func costsOf(runs []results.Run) []criterion {
+func costsOf(runs []results.Run) (costs []criterion) {
+	for _, name := range saved.Read(runs[0].Spec)["judge-by"] {
+		if len(results.Samples(runs, name)) == len(runs) {
+			costs = append(costs, criterion{name, name})
+		}
+	}
 	switch {
+	case costs != nil:
+		return costs
 	case slices.Max(append(results.Samples(runs, "unknown.ratio"), 0)) >= 0.01:
 		if len(results.Samples(runs, "origin.loads")) < len(runs) {
 			return []criterion{{"all.p99", "all.p99"}}
@@ -56,7 +63,18 @@ func (r row) median(c criterion) float64 {
 
 func (r row) show(c criterion) string { return metric.Named(c.metric).Format(r.median(c)) }
 
-func (r row) size() int { return size(saved.Read(r[0].Spec).Text("mitigations")) }
+func (r row) mitigations() string { return saved.Read(r[0].Spec).Text("mitigations") }
+
+// size counts the mitigations, and the options that were switched on as cures.
+func (r row) size() int {
+	spec, n := saved.Read(r[0].Spec), size(r.mitigations())
+	for _, cure := range spec["cures"] {
+		if strings.Contains(cure, "=") && strings.Contains(r[0].Label, cure) {
+			n++
+		}
+	}
+	return n
+}
 
 // gains returns where r is better than first by the margin, and by more than noise.
 func (r row) gains(first row, costs []criterion) (gains []criterion) {
@@ -79,6 +97,7 @@ func conclude(variants [][]results.Run) *results.Comparison {
 	safest := nearBest(rows, 0, failures)
 	best := smallest(nearBest(safest, margin, costs...))
 	var sentences []string
+	priced := best
 	switch {
 	case !slices.ContainsFunc(rows, func(r row) bool {
 		return r.median(failures) <= first.median(failures) && len(r.gains(first, costs)) > 0
@@ -88,9 +107,12 @@ func conclude(variants [][]results.Run) *results.Comparison {
 			words = append(words, c.words)
 		}
 		sentences = []string{fmt.Sprintf("Nothing beats the first row, %s, by 10%% on %s.", first[0].Label, human.List(words, "or"))}
-		best = []row{first}
+		best, priced = []row{first}, nil
 	case len(best) == 0:
 		sentences, best = []string{tradeOff(safest, costs)}, safest
+		for _, c := range costs {
+			priced = append(priced, smallest(nearBest(safest, margin, c))...)
+		}
 	default:
 		sentences, c.Best = recommend(best, first, costs), labels(best)
 		// A few loads either way can move a row across the margin.
@@ -100,6 +122,7 @@ func conclude(variants [][]results.Run) *results.Comparison {
 			sentences = append(sentences, fmt.Sprintf("Close behind, within 25%%: %s.", human.List(labels(near), "and")))
 		}
 	}
+	sentences = append(sentences, prices(priced, first)...)
 	if best[0].median(failures) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Even so, %s of the requests fail.", best[0].show(failures)))
 	}

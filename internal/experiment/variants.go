@@ -2,13 +2,11 @@
 package experiment
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/suggest"
 	"github.com/cacheload/cacheload/scenarios"
@@ -23,8 +21,8 @@ type Plan struct {
 	Spec     func(scenario string) (scenarios.Spec, error)
 	// Vary holds texts of the form FLAG=V1,V2.
 	Vary []string
-	// Switch turns each of the spec's mitigations on and off, or each of all
-	// of them if it names none.
+	// Switch turns each of the spec's mitigations on and off, or each of its
+	// cures if it names none.
 	Switch bool
 }
 
@@ -51,7 +49,10 @@ func (p Plan) Variants() ([]Variant, error) {
 			return nil, err
 		}
 		if p.Switch {
-			variants = append(variants, switched(v)...)
+			more, err := switched(v)
+			if variants = append(variants, more...); err != nil {
+				return nil, err
+			}
 		} else {
 			variants = append(variants, v)
 		}
@@ -130,40 +131,6 @@ func (p Plan) variant(settings []setting, bases map[string]scenarios.Spec) (v Va
 	}
 	v.Label = strings.Join(words, " ")
 	return v, nil
-}
-
-// switched returns a variant for each distinct set of its switches, smallest first.
-func switched(base Variant) []Variant {
-	switches := base.Spec.Mitigations
-	if size(base.Spec.Label()) == 0 {
-		switches = cacheaside.Mitigations()
-	}
-	off := base
-	off.Spec.Mitigations = nil
-	variants := []Variant{off}
-	for _, part := range switches {
-		for _, v := range variants {
-			v.Spec.Mitigations = append(slices.Clip(v.Spec.Mitigations), part)
-			if !slices.ContainsFunc(variants, func(other Variant) bool { return other.Spec.Label() == v.Spec.Label() }) {
-				variants = append(variants, v)
-			}
-		}
-	}
-	slices.SortStableFunc(variants, func(a, b Variant) int { return cmp.Compare(size(a.Spec.Label()), size(b.Spec.Label())) })
-	for i := range variants {
-		v := &variants[i]
-		_ = v.Spec.Set("mitigations", v.Spec.Label()) // so that a target that has none refuses them
-		v.Label = strings.TrimSpace(v.Label + " " + v.Spec.Label())
-	}
-	return variants
-}
-
-// size counts the mitigations in a label.
-func size(mitigations string) int {
-	if mitigations == "none" || mitigations == "" {
-		return 0
-	}
-	return 1 + strings.Count(mitigations, "+")
 }
 
 // finish gives the variants one default clock and distinct labels, and resolves them.

@@ -2,6 +2,7 @@ package httpcache
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,23 +21,23 @@ import (
 // finished no earlier than A. A request sent after step 3 is a true hit, however
 // many more misses are still under way.
 //
-// Requests due from newKeys on are for other entries than those due before.
-func Relabel(t target.Target, c clock.Clock, newKeys time.Duration) target.Target {
+// At each of the times in newKeys, which rise, requests move on to other entries.
+func Relabel(t target.Target, c clock.Clock, newKeys []time.Duration) target.Target {
 	return &relabeller{next: t, clock: c, newKeys: newKeys, open: map[entry]*episode{}}
 }
 
 type relabeller struct {
 	next    target.Target
 	clock   clock.Clock
-	newKeys time.Duration
+	newKeys []time.Duration
 
 	mu   sync.Mutex
 	open map[entry]*episode
 }
 
 type entry struct {
-	key   uint64
-	isNew bool
+	key        uint64
+	generation int
 }
 
 // An episode is the requests for an entry that began since a miss last answered.
@@ -57,7 +58,8 @@ const (
 )
 
 func (r *relabeller) Do(ctx context.Context, req target.Request) target.Result {
-	id := entry{req.Key, req.Due >= r.newKeys}
+	generation, _ := slices.BinarySearch(r.newKeys, req.Due+1)
+	id := entry{req.Key, generation}
 	r.mu.Lock()
 	e := r.open[id]
 	if e == nil {

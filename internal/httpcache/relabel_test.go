@@ -43,7 +43,7 @@ func TestWhoIsAWaiter(t *testing.T) {
 		{3, 1000, 1300, target.Hit, false}, // for the next generation
 	}
 	c := new(clock.Virtual)
-	under := Relabel(script{c, steps}, c, time.Second)
+	under := Relabel(script{c, steps}, c, []time.Duration{time.Second})
 	c.Run(func() {
 		for i, s := range steps {
 			c.SleepUntil(s.sent * time.Millisecond)

@@ -1,4 +1,3 @@
-// Package keylog reads the keys that a real log asked for.
 package keylog
 
 import (
@@ -8,71 +7,88 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"io/fs"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const maxLineBytes = 1 << 20
 
-// A line is not blank, and has no space around it. Its text is valid until the next.
+// A line is not blank. Its text is valid until the next is read.
 type line struct {
 	number int64
 	text   []byte
 }
 
-var gzipMagic = []byte{0x1f, 0x8b}
+func (l line) excerpt() string { return fmt.Sprintf("%.60q", l.text) }
 
-// lines yields the lines of plain or gzipped text, and stops at the first error.
-func lines(r io.Reader) iter.Seq2[line, error] {
-	return func(yield func(line, error) bool) {
-		text, err := decompress(r)
+// A scanner reads the lines of plain or compressed text.
+type scanner struct {
+	lines  *bufio.Scanner
+	number int64
+	close  func()
+}
+
+func newScanner(r io.Reader) (*scanner, error) {
+	s, buffered := &scanner{close: func() {}}, bufio.NewReaderSize(r, 64<<10)
+	var text io.Reader = buffered
+	switch start, _ := buffered.Peek(zstd.HeaderMaxSize); {
+	case bytes.HasPrefix(start, []byte{0x1f, 0x8b}):
+		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
-			yield(line{}, err)
-			return
+			return nil, s.damaged(err)
 		}
-		scanner := bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
-		scanner.Buffer(nil, maxLineBytes+len("\r\n"))
-		var l line
-		for scanner.Scan() {
-			// Files joined end to end keep their byte order marks.
-			l = line{l.number + 1, bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))}
-			if err := l.checkText(); (err != nil || len(l.text) > 0) && (!yield(l, err) || err != nil) {
-				return
-			}
+		text = unzipped
+	case new(zstd.Header).Decode(start) == nil:
+		unpacked, err := zstd.NewReader(buffered)
+		if err != nil {
+			return nil, s.damaged(err)
 		}
-		switch err := scanner.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			yield(l, fmt.Errorf("line %d is over the limit of 1 MiB; a log has one request a line", l.number+1))
-		case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, gzip.ErrChecksum):
-			yield(l, fmt.Errorf("the gzip data is cut off or damaged after line %d; copy the file again", l.number))
-		case err != nil:
-			yield(l, err)
+		text, s.close = unpacked, unpacked.Close
+	}
+	s.lines = bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
+	s.lines.Buffer(make([]byte, 64<<10), maxLineBytes+len("\r\n"))
+	return s, nil
+}
+
+// next reports false at the end, or at an error.
+func (s *scanner) next() (line, bool) {
+	for s.lines.Scan() {
+		s.number++
+		// Files joined end to end keep their byte order marks.
+		if text := bytes.TrimPrefix(s.lines.Bytes(), []byte("\ufeff")); len(text) > 0 && (text[0] > ' ' || len(bytes.TrimSpace(text)) > 0) {
+			return line{s.number, text}, true
 		}
+	}
+	return line{}, false
+}
+
+func (s *scanner) err() error {
+	switch err := s.lines.Err(); {
+	case err == nil, errors.As(err, new(*fs.PathError)):
+		return err
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d is over the limit of 1 MiB; a log has one request a line", s.number+1)
+	default:
+		return s.damaged(err)
 	}
 }
 
-func decompress(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	if start, _ := buffered.Peek(len(gzipMagic)); !bytes.Equal(start, gzipMagic) {
-		return buffered, nil
-	}
-	unzipped, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, errors.New("the gzip data is cut off or damaged; copy the file again")
-	}
-	return unzipped, nil
+func (s *scanner) damaged(err error) error {
+	return fmt.Errorf("the compressed data is cut off or damaged after line %d (%w); copy the file again", s.number, err)
 }
 
 func (l line) checkText() error {
 	for _, b := range l.text {
 		switch {
+		case b >= ' ' || b == '\t':
 		case b == '\r':
 			return fmt.Errorf("line %d has a carriage return inside it; save the log with LF or CRLF line endings", l.number)
-		case b < ' ' && b != '\t':
+		default:
 			return fmt.Errorf("line %d has the byte 0x%02x, so it is binary, has colour codes, or is UTF-16 with no byte "+
-				"order mark; a log must be plain text, gzipped or not", l.number, b)
+				"order mark; a log must be text: plain, gzip or zstd", l.number, b)
 		}
 	}
 	return nil

@@ -58,9 +58,11 @@ const (
 	All          = "all"
 	Service      = "service"
 	Lag          = "generator.lag"
+	Age          = "age"
+	Write        = "write"
 )
 
-var series = []string{Hit, Stale, Miss, MissAnswered, All, Service, Lag}
+var series = []string{Hit, Stale, Miss, MissAnswered, All, Service, Lag, Age, Write}
 
 // Standard lists the metrics that every result holds, in the order of columns.
 func Standard() []Metric { return slices.Clone(standard) }
@@ -92,6 +94,14 @@ var standard = func() []Metric {
 	return append(list,
 		Metric{Name: "miss.coalesced"},
 		Metric{Name: "miss.early"},
+		Metric{Name: "shed.count", Worse: Higher},
+		Metric{Name: "outdated.count", Worse: Higher},
+		Metric{Name: "outdated.ratio", Unit: Ratio, Worse: Higher},
+		Metric{Name: "write.count"},
+		Metric{Name: "write.failed", Worse: Higher},
+		Metric{Name: "fill.mean", Unit: Latency, Worse: Higher},
+		Metric{Name: "hit.break_even", Unit: Ratio, Worse: Higher},
+		Metric{Name: "store.busiest_ratio", Unit: Ratio, Worse: Higher},
 		Metric{Name: "origin.loads", Worse: Higher},
 		Metric{Name: "origin.duplicates", Worse: Higher},
 		Metric{Name: "origin.wasted", Worse: Higher},

@@ -10,6 +10,8 @@ import (
 	"github.com/cacheload/cacheload/internal/agenda"
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/draw"
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/outage"
 	"github.com/cacheload/cacheload/target"
 )
 
@@ -21,7 +23,13 @@ type Config struct {
 	Cancel      bool          // skip a load whose caller leaves before it starts
 	Queue       int           // loads that may wait in a Pool
 	Seed        uint64
+	Spells      outage.Spells
+	// LatencyOf, if set, gives a Model each key's own Latency. P99 scales with it.
+	LatencyOf func(key uint64) time.Duration
 }
+
+// ErrDown is the error of a load while the origin is down. It comes at once.
+const ErrDown = fault.Error("origin is down")
 
 // Model is an origin with a fixed number of workers and one first-come,
 // first-served queue. In such a queue a load's start and finish are known when
@@ -65,17 +73,25 @@ func (c Config) MaxRate() float64 {
 }
 
 // Load waits for the request's key, until its deadline. A load that is given up
-// on still takes its turn and its time.
-func (m *Model) Load(_ context.Context, req target.Request) (err error) {
-	work := m.sampler.latency(req.Index)
+// on still takes its turn and its time. It returns when the load began to run.
+func (m *Model) Load(_ context.Context, req target.Request) (began time.Duration, err error) {
+	sampler := m.sampler
+	if m.config.LatencyOf != nil {
+		sampler.median = m.config.LatencyOf(req.Key)
+	}
+	work := sampler.latency(req.Index)
 	m.mu.Lock()
 	now := m.clock.Now()
 	for m.leaving.DueBy(now) {
 		_, key := m.leaving.Pop()
 		m.meter.leave(key)
 	}
-	finish, skipped := m.enqueue(now, work, req.Deadline)
-	m.meter.enter(req.Key, now)
+	if m.meter.enter(req.Key, now); m.config.Spells.Down(now) {
+		m.meter.leave(req.Key)
+		m.mu.Unlock()
+		return 0, ErrDown
+	}
+	began, finish, skipped := m.enqueue(now, work, req.Deadline)
 	m.leaving.Push(finish, req.Key)
 	if skipped || finish > req.Deadline {
 		m.meter.Wasted++
@@ -83,27 +99,27 @@ func (m *Model) Load(_ context.Context, req target.Request) (err error) {
 	}
 	m.mu.Unlock()
 	m.clock.SleepUntil(min(finish, req.Deadline))
-	return err
+	return began, err
 }
 
-// enqueue returns when a load leaves the origin.
-func (m *Model) enqueue(now, work, deadline time.Duration) (finish time.Duration, skipped bool) {
+// enqueue returns when a load starts, and when it leaves the origin.
+func (m *Model) enqueue(now, work, deadline time.Duration) (start, finish time.Duration, skipped bool) {
 	start, full := now, m.config.Concurrency > 0 && m.busy.Len() == m.config.Concurrency
 	if full {
 		free, _ := m.busy.Peek()
 		start = max(now, free)
 	}
 	if m.config.Cancel && start >= deadline {
-		return deadline, true
+		return deadline, deadline, true
 	}
-	finish = min(start+work, never)
+	finish = min(start+work+m.config.Spells.Delay(start), never)
 	if full {
 		m.busy.Pop()
 	}
 	if m.config.Concurrency > 0 {
 		m.busy.Push(finish, struct{}{})
 	}
-	return finish, false
+	return start, finish, false
 }
 
 // A sampler draws the time of each load.

@@ -22,7 +22,8 @@ func load(config origin.Config, requests []target.Request) ([]time.Duration, ori
 		for i, req := range requests {
 			c.SleepUntil(req.Due)
 			c.Go(func() {
-				if ends[i] = -1; m.Load(context.Background(), req) == nil {
+				ends[i] = -1
+				if _, err := m.Load(context.Background(), req); err == nil {
 					ends[i] = c.Now()
 				}
 			})

@@ -58,13 +58,15 @@ func (p *Pool) Start() {
 
 // Modelled returns the fetch that takes the model's time for its nth load.
 func (p *Pool) Modelled(n int64) Fetch {
-	return func(ctx context.Context) error {
-		select {
-		case <-time.After(p.sampler.latency(n)):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	return func(ctx context.Context) error { return sleep(ctx, p.sampler.latency(n)) }
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -102,6 +104,10 @@ func (p *Pool) admit(l *load) error {
 	switch {
 	case !l.counted:
 		p.workers.Go(func() { l.done <- l.fetch(p.ctx) })
+	case p.config.Spells.Down(time.Since(p.zero)):
+		p.meter.leave(l.key)
+		p.meter.Unstarted++
+		return ErrDown
 	case p.config.Concurrency == 0 || p.running < p.config.Concurrency:
 		p.running++
 		p.workers.Go(func() { p.work(l) })
@@ -119,7 +125,10 @@ func (p *Pool) admit(l *load) error {
 // work runs a load, and then those that are queued.
 func (p *Pool) work(l *load) {
 	for l != nil {
-		err := l.fetch(p.ctx)
+		delay, err := p.config.Spells.Delay(time.Since(p.zero)), l.fetch(p.ctx)
+		if delay > 0 && err == nil {
+			err = sleep(p.ctx, delay)
+		}
 		p.mu.Lock()
 		p.meter.leave(l.key)
 		l.done <- err

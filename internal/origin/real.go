@@ -2,6 +2,8 @@ package origin
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
@@ -25,19 +27,21 @@ type Real struct {
 const abandonedFor = time.Minute
 
 // Load waits for the request's key until its deadline. Waiting for the pool counts.
-func (r Real) Load(ctx context.Context, req target.Request) error {
+func (r Real) Load(ctx context.Context, req target.Request) (time.Duration, error) {
 	left := req.Deadline - r.Clock.Now()
 	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
+	var began atomic.Int64
 	err := r.Pool.Load(ctx, req.Key, func(ctx context.Context) error {
+		began.Store(int64(r.Clock.Now()))
 		return r.Source.Fetch(ctx, req.Key, time.Now().Add(left+abandonedFor))
 	})
-	if err == nil || ctx.Err() != nil {
-		return err
+	if err == nil || ctx.Err() != nil || errors.Is(err, ErrDown) {
+		return time.Duration(began.Load()), err
 	}
 	cause := fault.Cause(err)
 	if cause != fault.NoDescriptors && cause != fault.NoPorts { // which are our own
 		cause = "origin: " + cause
 	}
-	return fault.Error(cause)
+	return 0, fault.Error(cause)
 }

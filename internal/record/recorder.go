@@ -16,6 +16,9 @@ type Tally struct {
 	Outcomes histo.Set        // latency, from the due time
 	Service  *histo.Histogram // of the answers, from the actual send
 	Lag      *histo.Histogram // from the due time to the dispatch
+	Age      *histo.Histogram // of the values served, where that is known
+	Writes   *histo.Histogram // of those that did not fail
+	Classes  []histo.Set
 	Timeline histo.Timeline
 	// Healthy says for each second whether 99% of the requests due in it were
 	// answered within the SLO. A second with no requests is healthy.
@@ -24,7 +27,9 @@ type Tally struct {
 	// Coalesced includes Relabelled.
 	Coalesced, Relabelled, Early int64
 	Errors, Timeouts             map[target.Cause]int64
+	Outdated, FailedWrites       int64
 	LastDispatch                 time.Duration
+	HitTime                      time.Duration // in all, from dispatch
 }
 
 // Relabelled is the cause of a coalesced miss that its target called a hit.
@@ -40,18 +45,20 @@ type Counts struct {
 type Recorder struct {
 	timeout time.Duration
 
-	mu     sync.Mutex
-	usual  *baseline // nil if the SLO was given
-	tally  Tally
-	counts Counts
-	open   []*second // rising, and only those with a request that has ended
-	closed int64     // requests in the seconds before them
+	mu                        sync.Mutex
+	usual                     *baseline // nil if the SLO was given
+	tally                     Tally
+	counts                    Counts
+	service, lag, age, writes dense
+	classes                   []byOutcome
+	open                      []*second // rising, and only those with a request that has ended
+	closed                    int64     // requests in the seconds before them
 }
 
 // A second stays open until every request due in it has ended.
 type second struct {
 	number          int
-	outcomes        [target.Dropped + 1]histo.Histogram
+	outcomes        byOutcome
 	count, inTime   int64
 	leastIndexEnded int64
 }
@@ -65,16 +72,17 @@ func New(duration, timeout, slo time.Duration) *Recorder {
 		SLO:      slo,
 		Timeouts: map[target.Cause]int64{},
 		Outcomes: histo.Set{},
-		Service:  new(histo.Histogram),
-		Lag:      new(histo.Histogram),
 		Timeline: histo.Timeline{Seconds: int((duration-1)/(maxIntervals*time.Second)) + 1},
 		Errors:   map[target.Cause]int64{},
 	}}
 }
 
+// ByClass keeps the outcomes of a number of classes apart. Call it before Record.
+func (r *Recorder) ByClass(classes int) { r.classes = make([]byOutcome, classes) }
+
 // Record counts a request that ended at a given time. Whatever the target says,
 // one that ended past its deadline is a timeout.
-func (r *Recorder) Record(a arrival.Arrival, result target.Result, end time.Duration) {
+func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, end time.Duration) {
 	end = cmp.Or(result.Ended, end)
 	latency := end - a.Due
 	if a.Dropped {
@@ -86,22 +94,25 @@ func (r *Recorder) Record(a arrival.Arrival, result target.Result, end time.Dura
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.secondOf(a)
-	s.outcomes[result.Outcome].Record(latency)
+	s.outcomes[result.Outcome].record(latency)
+	if r.classes != nil {
+		r.classes[class][result.Outcome].record(latency)
+	}
 	s.count++
 	s.leastIndexEnded = min(s.leastIndexEnded, a.Index)
 	if !result.Outcome.Failed() {
-		r.tally.Service.Record(end - max(a.Dispatched, result.Sent))
+		r.service.record(end - max(a.Dispatched, result.Sent))
 		if latency <= r.tally.SLO {
 			s.inTime++
 		}
 		if r.usual != nil && a.Due < r.usual.until {
-			r.usual.outcomes.Of(result.Outcome).Record(latency)
+			r.usual.outcomes[result.Outcome].record(latency)
 		}
 	}
-	r.tally.Lag.Record(a.Dispatched - a.Due)
+	r.lag.record(a.Dispatched - a.Due)
 	r.tally.LastDispatch = max(r.tally.LastDispatch, a.Dispatched)
 	r.counts.Due = max(r.counts.Due, a.Due)
-	r.count(result)
+	r.count(&result, end-a.Dispatched)
 
 	// Indexes rise with due times, so a second is whole when its requests
 	// account for every index below one that belongs to the next.
@@ -110,12 +121,20 @@ func (r *Recorder) Record(a arrival.Arrival, result target.Result, end time.Dura
 	}
 }
 
-func (r *Recorder) count(result target.Result) {
+func (r *Recorder) count(result *target.Result, took time.Duration) {
 	r.counts.Ended++
 	if result.Outcome.Failed() {
 		r.counts.Failures++
 	}
+	if result.Aged {
+		r.age.record(result.Age)
+	}
+	if result.Outdated {
+		r.tally.Outdated++
+	}
 	switch result.Outcome {
+	case target.Hit:
+		r.tally.HitTime += took
 	case target.Error:
 		r.tally.Errors[result.Cause]++
 	case target.Timeout:
@@ -155,5 +174,10 @@ func (r *Recorder) Finish(ran time.Duration) Tally {
 	if r.usual != nil {
 		r.usual.judge(&r.tally)
 	}
-	return r.tally
+	t := r.tally
+	t.Service, t.Lag, t.Age, t.Writes = r.service.histogram(), r.lag.histogram(), r.age.histogram(), r.writes.histogram()
+	for i := range r.classes {
+		t.Classes = append(t.Classes, r.classes[i].set())
+	}
+	return t
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -29,7 +30,7 @@ func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
 			if a.Index == 5000*perSecond+3 {
 				latency++
 			}
-			r.Record(a, hit, a.Due+latency)
+			r.Record(a, 0, hit, a.Due+latency)
 			mostOpen = max(mostOpen, len(r.open))
 		}
 	}
@@ -46,8 +47,8 @@ func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
 
 func TestLatencyRunsFromTheDueTime(t *testing.T) {
 	r := New(time.Second, 100, 100)
-	r.Record(arrival.Arrival{Dispatched: 10}, target.Result{Outcome: target.Hit, Sent: 30}, 100)
-	r.Record(arrival.Arrival{Index: 1, Dispatched: 10}, hit, 101)
+	r.Record(arrival.Arrival{Dispatched: 10}, 0, target.Result{Outcome: target.Hit, Sent: 30}, 100)
+	r.Record(arrival.Arrival{Index: 1, Dispatched: 10}, 0, hit, 101)
 	tally := r.Finish(time.Second)
 	for want, h := range map[time.Duration]*histo.Histogram{
 		100: tally.Outcomes[target.Hit], 101: tally.Outcomes[target.Timeout], 70: tally.Service, 10: tally.Lag,
@@ -92,10 +93,24 @@ func TestALearntSLOComesFromTheMissesBeforeTheEvent(t *testing.T) {
 			latency time.Duration
 		}{{first, 80 * ms}, {target.Hit, 120 * ms}, {target.Miss, 300 * ms}, {target.Error, ms}, {target.Miss, 150 * ms}} {
 			due := time.Duration(i) * time.Second
-			r.Record(arrival.Arrival{Index: int64(i), Due: due}, target.Result{Outcome: c.outcome}, due+c.latency)
+			r.Record(arrival.Arrival{Index: int64(i), Due: due}, 0, target.Result{Outcome: c.outcome}, due+c.latency)
 		}
 		if tally := r.Finish(5 * time.Second); tally.SLO != want || !slices.Equal(tally.Unhealthy(), []int{2, 3}) {
 			t.Errorf("SLO %v, want %v; unhealthy %v", tally.SLO, want, tally.Unhealthy())
 		}
+	}
+}
+
+func TestDenseHasTheBucketsOfAHistogram(t *testing.T) {
+	var fast dense
+	var plain histo.Histogram
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 20000 {
+		d := time.Duration(r.Int64N(1 << r.IntN(50)))
+		fast.record(d)
+		plain.Record(d)
+	}
+	if got, want := maps.Collect(fast.histogram().Buckets()), maps.Collect(plain.Buckets()); !maps.Equal(got, want) {
+		t.Errorf("%d buckets differ from the histogram's %d", len(got), len(want))
 	}
 }

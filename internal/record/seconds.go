@@ -6,7 +6,6 @@ import (
 
 	"github.com/cacheload/cacheload/arrival"
 	"github.com/cacheload/cacheload/histo"
-	"github.com/cacheload/cacheload/target"
 )
 
 // secondOf returns the second in which a request was due, opening it if need be.
@@ -30,12 +29,7 @@ func (r *Recorder) closeFirst() {
 
 	interval := r.tally.extend(s.number)
 	r.tally.Healthy[s.number] = s.inTime*100 >= s.count*99
-	outcomes := histo.Set{}
-	for o := range s.outcomes {
-		if h := &s.outcomes[o]; h.Count() > 0 {
-			outcomes[target.Outcome(o)] = h
-		}
-	}
+	outcomes := s.outcomes.set()
 	interval.Outcomes.Merge(outcomes)
 	r.tally.Outcomes.Merge(outcomes)
 	if r.usual != nil {

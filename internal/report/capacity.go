@@ -19,7 +19,7 @@ func capacityStory(f *results.File) string {
 	}
 	steady, steadyKnown := f.SteadyRate.Float()
 	recoverable, recoverableKnown := f.RecoverableRate.Float()
-	scenario := view(&f.Runs[len(f.Runs)-1]).spec.Text("scenario")
+	scenario := view(&f.Runs[len(f.Runs)-1]).spec.Text("scenario") // steady, if there was no event
 
 	sentences := []string{"No rate was found at which steady traffic is healthy."}
 	if steadyKnown {

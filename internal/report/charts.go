@@ -44,8 +44,6 @@ func (d drawn) anyHas(name string) bool {
 	return slices.ContainsFunc(d, func(r run) bool { return r.number(name) > 0 })
 }
 
-var eventNames = map[string]string{"cold-start": "cache lost", "sync-expiry": "all keys expire", "hot-key": "hot key expires"}
-
 // timePlot has the time axis that every timeline shares.
 func (d drawn) timePlot(title, caption string) chart.Plot {
 	p := chart.Plot{
@@ -56,9 +54,15 @@ func (d drawn) timePlot(title, caption string) chart.Plot {
 	end := 0
 	for _, r := range d {
 		end = max(end, len(r.Timeline.Intervals)*r.Timeline.Seconds)
-		at, ok := r.spec.Event()
-		if ok && r.has("recovery") && !slices.ContainsFunc(p.Events, func(t chart.Tick) bool { return t.At == at.Seconds() }) {
-			p.Events = append(p.Events, chart.Tick{At: at.Seconds(), Label: eventNames[r.spec.Text("scenario")]})
+		for _, e := range r.spec.Events() {
+			if r.has("recovery") && !slices.ContainsFunc(p.Events, func(t chart.Tick) bool { return t.At == e.At.Seconds() }) {
+				p.Events = append(p.Events, chart.Tick{At: e.At.Seconds(), Label: actions[e.Do].mark})
+			}
+		}
+	}
+	for i := len(p.Events) - 1; i > 0; i-- { // labels that would overlap
+		if math.Abs(p.Events[i].At-p.Events[i-1].At) < float64(end)/6 {
+			p.Events[i].Label = ""
 		}
 	}
 	p.X = chart.Span(float64(end))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,11 +54,50 @@ func setupOf(f *results.File) []fact {
 	return view(&f.Runs[0]).setup(saved.Differences(specs, saved.Names(specs))...)
 }
 
-// comparisonTable has, under each value, its spread and its change from the first row.
-func comparisonTable(variants [][]results.Run) table {
-	t := table{Header: columnHeaders("")}
+// priceColumns show what a cure costs, and the damage that is no failure or delay.
+var priceColumns = []column{
+	{"outdated", "outdated.count"}, {"busiest node", "store.busiest_ratio"}, {"timeouts", "timeout.count"}, {"shed", "shed.count"},
+	{"stale", "stale.count"}, {"waited", "miss.coalesced"}, {"age.p50", "age.p50"}, {"age.p99", "age.p99"},
+}
+
+// priceTable has those of the columns that the variants are judged by or pay in, or is nil.
+func priceTable(variants [][]results.Run) *table {
+	judgedBy := view(&variants[0][0]).spec["judge-by"]
+	anyRow := func(test func(run) bool) bool {
+		return slices.ContainsFunc(variants, func(repeats []results.Run) bool { return test(worst(repeats)) })
+	}
+	ages := anyRow(func(r run) bool {
+		return r.has("age.p50") && (r.number("stale.count")+r.number("write.count") > 0 || strings.Contains(r.spec.Text("mitigations"), "local"))
+	})
+	shown := slices.DeleteFunc(slices.Clone(priceColumns), func(c column) bool {
+		switch c.metric {
+		case "age.p50", "age.p99":
+			return !ages
+		case "store.busiest_ratio", "timeout.count":
+			return !slices.Contains(judgedBy, c.metric)
+		case "miss.coalesced": // singleflight's waiters wait less than they would have
+			return !anyRow(func(r run) bool { return r.number(c.metric) > 0 && waiting.MatchString(r.spec.Text("mitigations")) })
+		}
+		return !anyRow(func(r run) bool { return r.number(c.metric) > 0 })
+	})
+	for _, name := range judgedBy {
+		if !slices.ContainsFunc(slices.Concat(columns, shown), func(c column) bool { return c.metric == name }) {
+			shown = append(shown, column{name, name})
+		}
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	return new(changesTable(variants, shown))
+}
+
+var waiting = regexp.MustCompile(`lock|lease`)
+
+// changesTable has, under each value, its spread and its change from the first row.
+func changesTable(variants [][]results.Run, columns []column) table {
+	t := table{Header: columnHeaders("", columns)}
 	for i, repeats := range variants {
-		row := medians(repeats[0].Label, repeats)
+		row := medians(repeats[0].Label, repeats, columns)
 		for j, c := range columns {
 			if len(repeats) > 1 {
 				row[j+1] += "\n" + spread(repeats, c.metric)
@@ -68,6 +108,11 @@ func comparisonTable(variants [][]results.Run) table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
+	return t
+}
+
+func comparisonTable(variants [][]results.Run) table {
+	t := changesTable(variants, columns)
 	t.note("With each figure is its change from the first row. Add --repeat to see the noise.")
 	if n := len(variants[0]); n > 1 {
 		t.Notes[0] = fmt.Sprintf("Medians of %d runs, ± the furthest run, then the change from the first row; ~ is within the noise.", n)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/saved"
 )
 
 // A fact is a labelled line of a report.
@@ -45,18 +46,25 @@ func (r run) setup(vary ...string) []fact {
 	}
 	return facts(
 		fact{"Scenario", join(part("%s", "scenario"), part("%s/s for %s", "rate", "duration"),
+			unless(s.Number("replay-speed") == 0, "replay-speed", part("%s× the log's pace for %s", "replay-speed", "duration")),
 			unless(s.Text("arrival") == "constant", "arrival", part("%s arrivals", "arrival")),
 			part("%s clock", "clock"), part("timeout %s", "timeout"), part("SLO %s", "slo"))},
-		fact{"Keys", join(part("%s at alpha %s", "keys", "alpha"), part("fitted to %s", "keys-from"),
+		fact{"Keys", join(unless(len(s["classes"]) > 0, "", part("%s at alpha %s", "keys", "alpha")), part("fitted to %s", "keys-from"),
+			unless(len(s["classes"]) == 0, "", fmt.Sprintf("in %d classes", len(s["classes"]))), part("replayed from %s", "replay"),
+			unless(s.Number("absent-share") == 0, "absent-share", part("absent share %s", "absent-share")),
+			unless(s.Number("write-ratio") == 0, "write-ratio", part("%s writes a read (%s)", "write-ratio", "write-policy")),
 			unless(s.Number("hot-share") == 0, "hot-share", part("hot share %s", "hot-share")), part("seed %s", "seed"))},
-		fact{"Cache", join(part("%s", "target"), unless(s.Number("cache-size") == 0, "cache-size", part("%s entries", "cache-size")),
-			unless(!r.knowsTTL(), "ttl", part("TTL %s", "ttl")), part("%s instances", "instances"), part("mitigations: %s", "mitigations"),
-			unless(s.Text("http2") != "true", "http2", "HTTP/2"), part("warm-up: %s", "warmup"))},
+		fact{"Cache", join(part("%s", "target"), unless(s.Number("cache-size") == 0, "cache-size", part("%s entries under %s", "cache-size", "cache-policy")),
+			unless(!r.knowsTTL(), "ttl", part("TTL %s", "ttl")), part("%s instances", "instances"),
+			unless(s.Text("cache-scope") != "instance", "cache-scope", part("a cache per %s", "cache-scope")),
+			unless(s.Duration("stagger") == 0, "stagger", part("restarts %s apart", "stagger")), part("mitigations: %s", "mitigations"),
+			unless(s.Text("http2") != "true", "http2", "HTTP/2"), unless(s.Text("warmup") == "all" && s.Text("instances") != "", "warmup", part("warm-up: %s", "warmup")))},
 		fact{"Origin", join(unless(s.Text("origin") == "model", "origin", part("%s", "origin")), model, part("served at %s", "serve-origin"),
 			part("%s", "origin-query"), part("%s a load", "origin-latency"),
 			unless(s.Duration("origin-latency-p99") == 0, "origin-latency-p99", part("p99 %s", "origin-latency-p99")),
 			unless(s.Number("origin-concurrency") == 0, "origin-concurrency", part("%s at once", "origin-concurrency")),
-			unless(s.Text("origin-cancel") != "true", "origin-cancel", part("cancel %s", "origin-cancel")))},
+			unless(s.Text("origin-cancel") != "true", "origin-cancel", part("cancel %s", "origin-cancel")),
+			unless(s.Number("retries") == 0, "retries", part("%s retries", "retries")))},
 	)
 }
 
@@ -66,8 +74,7 @@ func (r run) modelled() bool {
 
 // knowsTTL is false for someone else's cache, unless the run depends on its TTL.
 func (r run) knowsTTL() bool {
-	scenario := r.spec.Text("scenario")
-	return r.spec.Text("mitigations") != "" || scenario != "steady" && scenario != "cold-start"
+	return r.spec.Text("mitigations") != "" || slices.ContainsFunc(r.spec.Events(), func(e saved.Event) bool { return strings.HasPrefix(e.Do, "expire") })
 }
 
 // basis says in a few words how real the figures are.
@@ -107,8 +114,19 @@ func (r run) figures() []fact {
 		fact{"Timeouts", byCause(r.Timeouts)},
 		fact{"Loads", when("origin.loads", fmt.Sprintf("%s (%s duplicate, %s wasted), peak %s and %s in flight",
 			r.show("origin.loads"), r.show("origin.duplicates"), r.show("origin.wasted"), r.show("origin.peak_rate"), r.show("origin.peak_in_flight")))},
+		fact{"Age", when("age.p50", fmt.Sprintf("of the values served: p50 %s, p99 %s", r.show("age.p50"), r.show("age.p99")))},
+		fact{"Writes", when("write.p50", fmt.Sprintf("%s (%s failed), p50 %s, p99 %s; %s answers (%s) were outdated", r.show("write.count"),
+			r.show("write.failed"), r.show("write.p50"), r.show("write.p99"), r.show("outdated.count"), r.show("outdated.ratio")))},
+		fact{"Fill", when("hit.break_even", r.payoff())},
 		fact{"Generator", cpu},
 	)
+}
+
+func (r run) payoff() string {
+	if r.Metric("hit.break_even").Failed() {
+		return r.show("fill.mean") + " a miss; there is no break-even hit ratio"
+	}
+	return r.show("fill.mean") + " a miss, so the break-even hit ratio is " + r.show("hit.break_even")
 }
 
 func facts(list ...fact) []fact {

@@ -2,17 +2,29 @@ package report
 
 import (
 	"fmt"
-	"io"
+	"math"
+	"slices"
 
+	"github.com/cacheload/cacheload/internal/fit"
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/keylog"
+	"github.com/cacheload/cacheload/internal/metric"
 )
 
-// Fit writes a log's summary for a terminal.
-func Fit(w io.Writer, s *keylog.Summary, colour bool) error {
-	t := &terminal{colour: colour}
-	t.headline(fmt.Sprintf("%s for %s.", human.Plural(s.Requests, "request"), human.Plural(s.DistinctKeys, "distinct key")))
-	var list []fact
+// Fit describes the workload behind some logs.
+func Fit(s *fit.Summary) Study {
+	study := Study{
+		Title: "The workload of a log", Facts: fitFacts(s), Plot: rankPlot(s), Sources: sourceFacts(s.Sources), Warnings: s.Warnings,
+		Headline: fmt.Sprintf("%s for %s.", human.Plural(s.Requests, "request"), human.Plural(s.DistinctKeys, "distinct key")),
+		Tables:   slices.DeleteFunc([]table{topTable(s), classTable(s), predictionTable(s)}, func(t table) bool { return len(t.Rows) == 0 }),
+	}
+	if s.Alpha != nil {
+		study.Closing = []string{fmt.Sprintf("To use it: cacheload run --keys %d --alpha %g", *s.Keys, *s.Alpha)}
+	}
+	return study
+}
+
+func fitFacts(s *fit.Summary) (list []fact) {
 	if s.Alpha != nil {
 		list = append(list,
 			fact{"Alpha", fmt.Sprintf("%.3f (95%% interval %.3f to %.3f, if the log is Zipf-shaped)", *s.Alpha, *s.AlphaLow, *s.AlphaHigh)},
@@ -21,17 +33,67 @@ func Fit(w io.Writer, s *keylog.Summary, colour bool) error {
 	list = append(list,
 		fact{"Hottest key", human.Percent(s.HottestShare) + " of the requests"},
 		fact{"Seen once", human.Percent(s.SeenOnceShare) + " of the distinct keys"})
-	for _, source := range s.Sources {
-		how := "one key a line"
-		if source.Format == keylog.Combined {
-			how = fmt.Sprintf("an access log, keyed by path and query, less %s other than GET or HEAD", human.Plural(source.NotReads, "request"))
-		}
-		list = append(list, fact{"Read", source.Name + " as " + how})
+	if s.MeanRate != nil {
+		list = append(list, fact{"Rate", fmt.Sprintf("mean %s/s over %s s, peak %s/s", human.Number(*s.MeanRate), human.Number(*s.Seconds), human.Count(*s.PeakRate))})
 	}
-	t.facts(list)
+	if l, ms := s.Latency, metric.Named("miss.p50").Format; l != nil {
+		from := s.Sources[slices.IndexFunc(s.Sources, func(s keylog.Source) bool { return s.Latency != "" })].Latency
+		list = append(list, fact{"Origin", fmt.Sprintf("p50 %s, p99 %s, from field %s of %s", ms(l.P50), ms(l.P99), from, human.Plural(l.Samples, "request"))})
+	}
+	return list
+}
+
+func rankPlot(s *fit.Summary) logPlot {
+	p := logPlot{
+		Title: "Requests by rank", Caption: "Both scales are logarithmic, so Zipf's law is a straight line.", XName: "rank",
+		XEnd: float64(s.DistinctKeys), YLeast: 1, YTop: max(float64(s.Counts[0]), 2), YLabel: human.Number,
+		Curves: []curve{{"the log", '●', func(rank float64) float64 { return float64(s.Counts[int(rank)-1]) }}},
+	}
 	if s.Alpha != nil {
-		t.paragraph(fmt.Sprintf("To use it: cacheload run --keys %d --alpha %g", *s.Keys, *s.Alpha))
+		law := s.Law()
+		fitted := func(rank float64) float64 {
+			if requests := law.Probability(uint64(rank)) * float64(s.Requests); requests >= 1 {
+				return requests
+			}
+			return math.NaN()
+		}
+		p.Curves, p.YTop = append(p.Curves, curve{"the fit", '·', fitted}), highest([]float64{p.YTop, math.Round(fitted(1))})
 	}
-	unlessEmpty(t.warnings, s.Warnings)
-	return t.flush(w)
+	return p
+}
+
+func topTable(s *fit.Summary) table {
+	t := table{Header: []string{"top key", "requests", "share"}}
+	for _, k := range s.Top {
+		t.Rows = append(t.Rows, []string{shortened(k.Key), human.Count(k.Requests), human.Percent(k.Share)})
+	}
+	return t
+}
+
+func classTable(s *fit.Summary) table {
+	t := table{
+		Header: []string{"class", "requests", "share", "keys", "alpha", "best hit"},
+		Notes:  []string{"The best hit ratio is that of a cache that starts empty and never forgets."},
+	}
+	for _, c := range s.Classes {
+		alpha := noValue
+		if c.Alpha != nil {
+			alpha = fmt.Sprintf("%.2f", *c.Alpha)
+		}
+		t.Rows = append(t.Rows, []string{
+			shortened(c.Name), human.Count(c.Requests), human.Percent(c.Share), human.Count(c.DistinctKeys), alpha, human.Percent(c.BestHitRatio),
+		})
+	}
+	return t
+}
+
+func predictionTable(s *fit.Summary) table {
+	t := table{
+		Header: []string{"LRU entries", "the log misses", "the fit misses"},
+		Notes:  []string{"The closer these are, the better the fit stands for the log."},
+	}
+	for _, p := range s.Predictions {
+		t.Rows = append(t.Rows, []string{human.Count(p.Size), human.Percent(p.Log), human.Percent(p.Fitted)})
+	}
+	return t
 }

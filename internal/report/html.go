@@ -35,17 +35,17 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // A webPage is what the HTML template shows, from the top.
 type webPage struct {
-	Title, Headline, Rest, Tally string
-	Status                       results.Status
-	Notes, Warnings              []string
-	Tiles                        []tile
-	Checks                       []check
-	Summary                      *table // of variants, probes or repeats
-	DrawnNote                    string
-	Outcomes, Timelines, Spectra []chart.Chart
-	Detail, Servers              *table
-	Facts                        []fact
-	Command, Made                string
+	Title, Headline, Rest, Tally     string
+	Status                           results.Status
+	Notes, Warnings                  []string
+	Tiles                            []tile
+	Checks                           []check
+	Summary                          *table // of variants, probes or repeats
+	DrawnNote                        string
+	Outcomes, Timelines, Spectra     []chart.Chart
+	Detail, Servers, Classes, Prices *table
+	Facts                            []fact
+	Command, Made                    string
 }
 
 type tile struct {
@@ -84,7 +84,7 @@ func (p *webPage) addTables(f *results.File) {
 	case f.Capacity != nil:
 		p.Summary, p.DrawnNote = new(probesTable(f)), "The charts show the probes on either side of the limit."
 	case len(variants) > 1:
-		p.Summary = new(comparisonTable(variants))
+		p.Summary, p.Prices = new(comparisonTable(variants)), priceTable(variants)
 		if len(variants) > maxDrawn {
 			p.DrawnNote = fmt.Sprintf("The charts show %d of the %d variants. ", maxDrawn, len(variants))
 		}
@@ -98,7 +98,7 @@ func (p *webPage) addTables(f *results.File) {
 	default:
 		r := worst(f.Runs)
 		p.Tiles, p.Detail, p.Facts = r.tiles(), new(r.outcomes()), append(r.setup(), r.figures()...)
-		if p.Servers = r.servers(); len(f.Runs) > 1 {
+		if p.Servers, p.Classes = r.servers(), r.classes(); len(f.Runs) > 1 {
 			p.Summary, p.Notes = new(repeatsTable(f.Runs)), []string{worstNote(f.Runs)}
 		}
 	}

@@ -8,35 +8,76 @@ import (
 	"time"
 
 	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/saved"
 )
 
-var events = map[string]string{
-	"cold-start":  "the cache was lost",
-	"sync-expiry": "every key's base TTL ended",
-	"hot-key":     "the hot key was due to expire",
+// Each action has its words in a story and on a chart. Some last for a time.
+var actions = map[string]struct {
+	story, mark string
+	lasts       bool
+}{
+	"lose-cache":  {"the cache was lost", "cache lost", false},
+	"expire-all":  {"every key's base TTL ended", "all keys expire", false},
+	"expire-key":  {"the hot key was due to expire", "hot key expires", false},
+	"restart":     {"the instances began to restart", "restart", false},
+	"rate":        {"the rate began to change", "new rate", false},
+	"command":     {"the event command ran", "command", false},
+	"store-down":  {"the store hung", "store down", true},
+	"store-slow":  {"the store was slow", "store slow", true},
+	"origin-down": {"the origin was down", "origin down", true},
+	"origin-slow": {"the origin was slow", "origin slow", true},
+	"scan":        {"a scan ran", "scan", true},
+}
+
+func (r run) eventStory() string {
+	const most = 3
+	var told []string
+	events := r.spec.Events()
+	for _, e := range events[:min(len(events), most)] {
+		if a := actions[e.Do]; a.lasts {
+			told = append(told, fmt.Sprintf("%s from %s to %s", a.story, seconds(e.At), seconds(e.At+e.For)))
+		} else {
+			told = append(told, fmt.Sprintf("%s at %s", cmp.Or(a.story, "the event came"), seconds(e.At)))
+		}
+	}
+	if len(events) > most {
+		told = append(told, human.Plural(len(events)-most, "more event")+" followed")
+	}
+	return human.List(told, "and")
+}
+
+// harmStory tells of the damage that no failure or delay shows.
+func (r run) harmStory() (parts []string) {
+	if r.number("write.count") > 0 {
+		parts = append(parts, human.Plural(int64(r.number("outdated.count")), "answer")+" had an outdated value")
+	}
+	if slices.Contains(r.spec["judge-by"], "store.busiest_ratio") && r.has("store.busiest_ratio") {
+		parts = append(parts, "the busiest node got "+r.show("store.busiest_ratio")+" of the requests")
+	}
+	if slices.ContainsFunc(r.spec.Events(), func(e saved.Event) bool { return e.Do == "scan" }) && !r.blind() {
+		parts = append(parts, "the miss ratio peaked at "+missRatio.metric.Format(highest(missRatio.over(r))))
+	}
+	return parts
 }
 
 // story says in one sentence what happened.
 func (r run) story() string {
 	var parts []string
 	at, hasEvent := r.spec.Event()
-	event, requests := cmp.Or(events[r.spec.Text("scenario")], "the event came"), human.Plural(int64(r.number("all.count")), "request")
-	if r.spec.Text("event-command") != "" {
-		event = "the event command ran"
-	}
+	requests := human.Plural(int64(r.number("all.count")), "request")
 	switch staged := hasEvent && r.has("recovery"); {
 	case r.Inconclusive != "":
 		parts = append(parts, "inconclusive: "+r.Inconclusive)
 	case staged && r.EventUnseen:
 		parts = append(parts, "no rise in misses followed the event at "+seconds(at)+", so see the warning", r.healthStory())
 	case staged:
-		parts = append(parts, fmt.Sprintf("%s at %s", event, seconds(at)), r.originStory(at), r.recoveryStory())
+		parts = append(parts, r.eventStory(), r.originStory(at), r.recoveryStory())
 	case r.blind():
 		parts = append(parts, requests+" were sent, with hits and misses unknown", r.originStory(0), r.healthStory())
 	case r.number("all.count") > 0:
 		parts = append(parts, fmt.Sprintf("%s of %s hit", r.show("hit.ratio"), requests), r.originStory(0), r.healthStory())
 	}
-	if r.number("failed.count") > 0 {
+	if parts = append(parts, r.harmStory()...); r.number("failed.count") > 0 {
 		parts = append(parts, fmt.Sprintf("%s (%s) failed", human.Plural(int64(r.number("failed.count")), "request"), r.show("failed.ratio")))
 	} else if len(parts) > 0 {
 		parts = append(parts, "no request failed")

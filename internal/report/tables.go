@@ -92,8 +92,10 @@ func timesOf(h *histo.Histogram) (cells []string) {
 	return cells
 }
 
+type column struct{ header, metric string }
+
 // The columns by which runs are set side by side.
-var columns = []struct{ header, metric string }{
+var columns = []column{
 	{"loads", "origin.loads"},
 	{"peak/s", "origin.peak_rate"},
 	{"misses", "miss.count"},
@@ -103,7 +105,7 @@ var columns = []struct{ header, metric string }{
 	{"recovery", "recovery"},
 }
 
-func columnHeaders(first string) []string {
+func columnHeaders(first string, columns []column) []string {
 	header := []string{first}
 	for _, c := range columns {
 		header = append(header, c.header)
@@ -111,7 +113,7 @@ func columnHeaders(first string) []string {
 	return header
 }
 
-func medians(label string, repeats []results.Run) []string {
+func medians(label string, repeats []results.Run, columns []column) []string {
 	row := []string{label}
 	for _, c := range columns {
 		row = append(row, strings.TrimSuffix(show(c.metric, results.Median(repeats, c.metric)), "/s"))
@@ -120,10 +122,26 @@ func medians(label string, repeats []results.Run) []string {
 }
 
 func repeatsTable(repeats []results.Run) table {
-	t := table{Header: columnHeaders("seed")}
+	t := table{Header: columnHeaders("seed", columns)}
 	for i := range repeats {
-		t.Rows = append(t.Rows, medians(view(&repeats[i]).spec.Text("seed"), repeats[i:i+1]))
+		t.Rows = append(t.Rows, medians(view(&repeats[i]).spec.Text("seed"), repeats[i:i+1], columns))
 	}
-	t.Rows = append(t.Rows, medians("median", repeats))
+	t.Rows = append(t.Rows, medians("median", repeats, columns))
+	return t
+}
+
+// classes breaks the requests down by their keys' class, or is nil.
+func (r run) classes() *table {
+	if len(r.Classes) == 0 {
+		return nil
+	}
+	t := &table{Header: []string{"class", "requests", "hit", "misses", "loads", "miss.p99", "all.p99", "failed"}}
+	for _, c := range r.Classes {
+		own := run{Run: &results.Run{Histograms: results.Histograms{Outcomes: c.Outcomes}}}
+		t.Rows = append(t.Rows, []string{
+			c.Name, own.show("all.count"), own.show("hit.ratio"), own.show("miss.count"), show("origin.loads", c.OriginLoads),
+			own.show("miss.p99"), own.show("all.p99"), own.show("failed.count"),
+		})
+	}
 	return t
 }

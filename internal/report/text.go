@@ -26,6 +26,12 @@ func unlessEmpty[T any](write func([]T), list []T) {
 	}
 }
 
+func unlessNil(write func(table), t *table) {
+	if t != nil {
+		write(*t)
+	}
+}
+
 // Table writes the report for a terminal.
 func Table(w io.Writer, f *results.File, colour bool) error {
 	t := &terminal{colour: colour}
@@ -98,6 +104,7 @@ func compose(p page, f *results.File) {
 	default:
 		unlessEmpty(p.facts, setupOf(f))
 		p.table(comparisonTable(variants))
+		unlessNil(p.table, priceTable(variants))
 	}
 	unlessEmpty(p.checks, checks(f))
 	unlessEmpty(p.warnings, Warnings(f))
@@ -118,9 +125,8 @@ func composeRun(p page, f *results.File) {
 	}
 	p.table(r.outcomes())
 	unlessEmpty(p.facts, r.figures())
-	if t := r.servers(); t != nil {
-		p.table(*t)
-	}
+	unlessNil(p.table, r.classes())
+	unlessNil(p.table, r.servers())
 	unlessEmpty(p.preformatted, r.sparklines())
 	unlessEmpty(p.facts, r.setup())
 }

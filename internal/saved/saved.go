@@ -2,8 +2,10 @@
 package saved
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +24,15 @@ func Read(raw json.RawMessage) Spec {
 	for name, value := range fields {
 		var text string
 		var list []string
+		var records []map[string]string
 		switch {
 		case json.Unmarshal(value, &list) == nil:
 			s[name] = list
+		case json.Unmarshal(value, &records) == nil:
+			for _, r := range records {
+				text, _ := json.Marshal(r) // in one spelling, whatever the file's
+				s[name] = append(s[name], string(text))
+			}
 		case json.Unmarshal(value, &text) == nil:
 			s[name] = []string{text}
 		default:
@@ -52,7 +60,10 @@ func (s Spec) Duration(name string) time.Duration {
 // Workload names the options that decide which requests are made, and when one
 // has failed. Runs that differ in any are not comparable.
 func Workload() []string {
-	return []string{"scenario", "rate", "arrival", "duration", "event-at", "keys", "alpha", "hot-share", "timeout", "clock"}
+	return []string{
+		"scenario", "rate", "arrival", "duration", "events", "event-at", "event-for", "keys", "alpha", "classes", "replay", "replay-speed",
+		"hot-share", "absent-share", "absent-once", "absent-keys", "write-ratio", "timeout", "clock",
+	}
 }
 
 // Differences returns those of the names on which the specs do not all agree.
@@ -62,9 +73,11 @@ func Differences(specs []Spec, names []string) []string {
 	})
 }
 
-// same takes 60s and 1m, or 1 and 1.0, to be one value.
+// same takes 60s and 1m, or 1 and 1.0, to be one value, and a log to be the same
+// in any folder.
 func (s Spec) same(other Spec, name string) bool {
 	return s.Text(name) == other.Text(name) ||
+		name == "replay" && slices.EqualFunc(s[name], other[name], func(a, b string) bool { return filepath.Base(a) == filepath.Base(b) }) ||
 		s.Duration(name) != 0 && s.Duration(name) == other.Duration(name) ||
 		s.Number(name) != 0 && s.Number(name) == other.Number(name)
 }
@@ -78,7 +91,37 @@ func Names(specs []Spec) []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-// Event returns when the scenario's event happens, if it has one.
+// Event is something that a run staged.
+type Event struct {
+	Do      string
+	At, For time.Duration
+}
+
+// Events returns them in order of time.
+func (s Spec) Events() (events []Event) {
+	for _, text := range s["events"] {
+		own := Read(json.RawMessage(text))
+		either := func(name string) time.Duration {
+			if own[name] == nil {
+				return max(s.Duration("event-"+name), 0)
+			}
+			d, _ := time.ParseDuration(strings.ReplaceAll(own.Text(name), " ", ""))
+			return max(d, 0)
+		}
+		e := Event{own.Text("do"), either("at"), either("for")}
+		if e.Do == "lose-cache" && s.Text("event-command") != "" {
+			e.Do = "command"
+		}
+		events = append(events, e)
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.At, b.At) })
+	return events
+}
+
+// Event returns when the first event happens, if there is one.
 func (s Spec) Event() (at time.Duration, ok bool) {
+	if events := s.Events(); len(events) > 0 {
+		return events[0].At, true
+	}
 	return max(s.Duration("event-at"), 0), s.Text("event-at") != ""
 }

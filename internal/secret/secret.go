@@ -20,6 +20,7 @@ var (
 	loginInQuery = regexp.MustCompile(`(?s)(:/+).*\?.*@.*`)
 	dsnPassword  = regexp.MustCompile(`(?is)(^|\s)(password\s*=).*`)
 	placeholders = regexp.MustCompile(`^(?:\{key}|\{gen}|[-_.:/ ])*$`)
+	command      = regexp.MustCompile(`(?s)(\brun["']?\s*:\s*).*`)
 	headerName   = regexp.MustCompile(`^[\w-]+:`)
 )
 
@@ -75,7 +76,9 @@ func Option(name, value string) string {
 			return value
 		}
 		return Mark
-	case "origin-query", "error-body", "hot-key", "hit-value": // text that only looks like a URL
+	case "events":
+		return command.ReplaceAllString(value, "${1}"+Mark+"}")
+	case "origin-query", "classes", "match", "key-field", "time-field", "error-body", "hot-key", "hit-value": // text that only looks like a URL
 		return value
 	}
 	return Redact(value)

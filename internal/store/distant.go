@@ -5,37 +5,41 @@ import (
 	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/outage"
 )
 
-// Distant adds a round trip to each operation on a store: half on the way
-// there, and half on the way back.
+// Distant puts a network before a store. Half of its round trip is on the way
+// there, and half on the way back. While it is down, operations hang.
 type Distant struct {
 	Store
 	Clock     clock.Clock
 	RoundTrip time.Duration
+	Spells    outage.Spells
 }
 
 // Get implements Store.
-func (d Distant) Get(ctx context.Context, key uint64, deadline time.Duration) (r Reply, err error) {
+func (d *Distant) Get(ctx context.Context, key Key, deadline time.Duration) (r Reply, err error) {
 	if !d.visit(deadline, func() { r, err = d.Store.Get(ctx, key, deadline) }) {
 		return Reply{}, context.DeadlineExceeded
 	}
+	r.Sent = 0 // it left at once, and was held up on the way
 	return r, err
 }
 
-// Set implements Store.
-func (d Distant) Set(ctx context.Context, key uint64, e Entry, deadline time.Duration) (err error) {
-	if !d.visit(deadline, func() { err = d.Store.Set(ctx, key, e, deadline) }) {
-		return context.DeadlineExceeded
+// Put implements Store.
+func (d *Distant) Put(ctx context.Context, c Change, deadline time.Duration) (made bool, err error) {
+	if !d.visit(deadline, func() { made, err = d.Store.Put(ctx, c, deadline) }) {
+		return false, context.DeadlineExceeded
 	}
-	return err
+	return made, err
 }
 
-func (d Distant) visit(deadline time.Duration, operation func()) bool {
+func (d *Distant) visit(deadline time.Duration, operation func()) bool {
 	start := d.Clock.Now()
-	if !clock.Reach(d.Clock, start+d.RoundTrip/2, deadline) {
+	trip := d.RoundTrip + d.Spells.Delay(start)
+	if !clock.Reach(d.Clock, d.Spells.DownUntil(start+trip/2), deadline) {
 		return false
 	}
 	operation()
-	return clock.Reach(d.Clock, start+d.RoundTrip, deadline)
+	return trip == 0 || clock.Reach(d.Clock, d.Clock.Now()+trip-trip/2, deadline)
 }

@@ -18,7 +18,7 @@ const maxRemembered = 2_000_000
 // A ledger is our own account of a remote store, to set beside its servers'.
 type ledger struct {
 	mu       sync.Mutex
-	written  map[place]span
+	written  map[Key]span
 	servers  map[string]*results.Server
 	vanished int64
 }
@@ -27,10 +27,10 @@ type ledger struct {
 type span struct{ from, until time.Duration }
 
 func newLedger() ledger {
-	return ledger{written: map[place]span{}, servers: map[string]*results.Server{}}
+	return ledger{written: map[Key]span{}, servers: map[string]*results.Server{}}
 }
 
-func (l *ledger) wrote(p place, from, until time.Duration) {
+func (l *ledger) wrote(p Key, from, until time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if _, known := l.written[p]; known || len(l.written) < maxRemembered {
@@ -38,14 +38,14 @@ func (l *ledger) wrote(p place, from, until time.Duration) {
 	}
 }
 
-func (l *ledger) read(address string, p place, reply Reply, answered bool, now time.Duration) {
+func (l *ledger) read(address string, p Key, reply *Reply, answered bool, now time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	server := l.server(address)
 	server.Reads++
 	switch {
 	case !answered, reply.Fresh(now):
-	case reply.Found:
+	case reply.State != Absent:
 		server.PastExpiry++
 	case l.written[p].from <= reply.Sent && now < l.written[p].until:
 		l.vanished++

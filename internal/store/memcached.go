@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -105,13 +106,41 @@ func (d *memcachedDriver) get(ctx context.Context, name string, deadline time.Ti
 	return got, err
 }
 
-// set adds two seconds, since the server's clock ticks in whole ones and may cut
+// put adds two seconds, since the server's clock ticks in whole ones and may cut
 // a TTL short. The longest run is far under the 30 days that would read as a date.
-func (d *memcachedDriver) set(ctx context.Context, it item, deadline time.Time) error {
-	_, err := d.on(ctx, it.name, deadline, func(c *memcache.Client) error {
-		return c.Set(&memcache.Item{Key: it.name, Value: it.value, Expiration: int32(it.lifetime/time.Second) + 2})
+func (d *memcachedDriver) put(ctx context.Context, it item, deadline time.Time) (made bool, err error) {
+	seconds := int32(it.lifetime/time.Second) + 2
+	_, err = d.on(ctx, it.name, deadline, func(c *memcache.Client) (err error) {
+		switch {
+		case it.header != nil:
+			err = swap(c, it, seconds)
+		case it.only:
+			err = c.Add(&memcache.Item{Key: it.name, Value: it.value, Expiration: seconds})
+		case it.value == nil:
+			err = c.Delete(it.name)
+		default:
+			err = c.Set(&memcache.Item{Key: it.name, Value: it.value, Expiration: seconds})
+		}
+		if made = err == nil || !it.only; it.only && (errors.Is(err, memcache.ErrNotStored) || errors.Is(err, memcache.ErrCASConflict)) {
+			return nil
+		}
+		return err
 	})
-	return err
+	return made, err
+}
+
+// swap takes two round trips. It removes an entry by writing one that has expired.
+func swap(c *memcache.Client, it item, seconds int32) error {
+	there, err := c.Get(it.name)
+	if err != nil {
+		return err
+	} else if !bytes.HasPrefix(there.Value, it.header) {
+		return memcache.ErrCASConflict
+	}
+	if there.Value, there.Expiration = it.value, seconds; it.value == nil {
+		there.Expiration = -1
+	}
+	return c.CompareAndSwap(there)
 }
 
 // each keeps every connection busy, and stops at the first error.
@@ -125,7 +154,10 @@ func each[T any](ctx context.Context, d *memcachedDriver, list []T, do func(cont
 }
 
 func (d *memcachedDriver) warm(ctx context.Context, batch []item) error {
-	err := each(ctx, d, batch, func(ctx context.Context, it item) error { return d.set(ctx, it, time.Now().Add(warmBatchWait)) })
+	err := each(ctx, d, batch, func(ctx context.Context, it item) error {
+		_, err := d.put(ctx, it, time.Now().Add(warmBatchWait))
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("the warm-up could not be written to memcached: %s. Raise its -m or -I, or lower --keys or --value-size", fault.Cause(err))
 	}

@@ -2,93 +2,100 @@ package store
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
+	"github.com/cacheload/cacheload/internal/evict"
 )
 
-// Memory is an LRU cache with expiry, inside the process.
+// MemoryConfig describes a Memory.
+type MemoryConfig struct {
+	Contents
+	Size   int64 // in entries; 0 is unbounded
+	Policy evict.Policy
+}
+
+// Memory is a cache with expiry, inside the process.
 type Memory struct {
 	clock  clock.Clock
 	shards []shard
-}
-
-type shard struct {
-	sync.Mutex
-	lru
+	reads  [nodes]int64 // each under the lock of its node's shard
 }
 
 // The number of shards never depends on the machine, since it shapes evictions.
-// A small cache has one, so that it is an exact LRU.
+// Each counts as a node. A small cache has one for all its nodes, so that it
+// follows its policy exactly.
 const (
-	shardCount   = 16
+	nodes        = 16
 	minShardSize = 1024
 )
 
-// NewMemory returns an empty cache of up to size entries; 0 is unbounded.
-func NewMemory(c clock.Clock, size int64, valueSize int) *Memory {
-	n := int64(shardCount)
-	if size > 0 && size < shardCount*minShardSize {
+// NewMemory returns an empty cache.
+func NewMemory(c clock.Clock, config MemoryConfig) *Memory {
+	n := int64(nodes)
+	if config.Size > 0 && config.Size < nodes*minShardSize {
 		n = 1
 	}
 	m := &Memory{clock: c, shards: make([]shard, n)}
 	for i := range n {
-		m.shards[i].lru = newLRU(int((size+i)/n), valueSize)
+		s := &m.shards[i]
+		s.MemoryConfig, s.size, s.arenas = &config, int((config.Size+i)/n), map[int]*arena{}
+		s.empty()
 	}
 	return m
 }
 
-// Keys are ranks, so dealing them out in turn gives each shard an equal share.
-func (m *Memory) lock(key uint64) *shard {
-	s := &m.shards[key%uint64(len(m.shards))]
+// Keys are ranks, so dealing them out in turn gives each node an equal share.
+func (k Key) node() uint64 { return (k.id() + k.space()) % nodes }
+
+func (m *Memory) lock(node uint64) *shard {
+	s := &m.shards[node&uint64(len(m.shards)-1)]
 	s.Lock()
 	return s
 }
 
 // Get implements Store.
-func (m *Memory) Get(_ context.Context, key uint64, _ time.Duration) (Reply, error) {
-	return m.Lookup(key), nil
-}
-
-// Set implements Store.
-func (m *Memory) Set(_ context.Context, key uint64, e Entry, _ time.Duration) error {
-	m.Put(key, e, m.clock.Now())
-	return nil
-}
-
-// Lookup is Get for the warm-up, when the clock has not started.
-func (m *Memory) Lookup(key uint64) Reply {
-	s := m.lock(key)
-	e, found := s.get(key)
+func (m *Memory) Get(_ context.Context, key Key, _ time.Duration) (r Reply, _ error) {
+	s := m.lock(key.node())
+	m.reads[key.node()]++
+	if slot, found := s.keys.Use(uint64(key)); found {
+		r.Entry = s.entries[slot].Entry
+	}
 	s.Unlock()
-	return Reply{Entry: e, Found: found}
+	return r, nil
 }
 
-// Put is Set for the warm-up.
-func (m *Memory) Put(key uint64, e Entry, now time.Duration) {
-	s := m.lock(key)
-	s.put(key, e, now)
-	s.Unlock()
+// Put implements Store.
+func (m *Memory) Put(_ context.Context, c Change, _ time.Duration) (bool, error) {
+	return m.PutAt(c, m.clock.Now()), nil
 }
 
-// Age makes every entry older, so that a warm-up's last moment becomes time zero.
-func (m *Memory) Age(by time.Duration) {
+// PutAt is Put for the warm-up, when the clock has not started.
+func (m *Memory) PutAt(c Change, now time.Duration) bool {
+	s := m.lock(c.Key.node())
+	defer s.Unlock()
+	return s.put(&c, now)
+}
+
+// Start makes a warm-up's last moment time zero.
+func (m *Memory) Start(at time.Duration) {
+	clear(m.reads[:])
 	for i := range m.shards {
-		s := m.lock(uint64(i))
-		for j := range s.nodes {
-			s.nodes[j].Expiry -= by
-			s.nodes[j].Written -= by
+		for j := range m.shards[i].entries {
+			e := &m.shards[i].entries[j]
+			e.Expiry, e.Written = e.Expiry-at, e.Written-at
 		}
-		s.Unlock()
 	}
 }
 
-// Lose implements Store.
-func (m *Memory) Lose() {
+// Empty drops every entry.
+func (m *Memory) Empty() {
 	for i := range m.shards {
 		s := m.lock(uint64(i))
 		s.empty()
 		s.Unlock()
 	}
 }
+
+// Reads returns each node's reads since Start. Call it when the run is over.
+func (m *Memory) Reads() []int64 { return m.reads[:] }

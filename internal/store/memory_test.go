@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"compress/flate"
+	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,28 +11,40 @@ import (
 
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/draw"
+	"github.com/cacheload/cacheload/internal/evict"
 )
 
-var forever = Entry{Expiry: time.Hour}
+var forever = Entry{State: Value, Expiry: time.Hour}
+
+var tenBytes = Contents{ValueSize: func(uint64) int { return 10 }}
+
+func newMemory(size int64) *Memory {
+	return NewMemory(new(clock.Virtual), MemoryConfig{Contents: tenBytes, Size: size, Policy: evict.LRU})
+}
+
+func (m *Memory) has(key uint64) bool {
+	reply, _ := m.Get(context.Background(), Key(key), 0)
+	return reply.State != Absent
+}
 
 func TestMemoryEvictsAsAPlainLRU(t *testing.T) {
 	const size = 50
-	m, r := NewMemory(new(clock.Virtual), size, 20), rand.New(rand.NewPCG(1, 1))
+	m, r := newMemory(size), rand.New(rand.NewPCG(1, 1))
 	var recent []uint64
 	for step := range 20000 {
 		key := r.Uint64N(120)
 		i := slices.Index(recent, key)
-		if found := m.Lookup(key).Found; found != (i >= 0) {
+		if found := m.has(key); found != (i >= 0) {
 			t.Fatalf("step %d: key %d found is %v", step, key, found)
 		}
 		if i >= 0 {
 			recent = slices.Delete(recent, i, i+1)
 		} else {
-			m.Put(key, forever, 0)
+			m.PutAt(Change{Key: Key(key), To: forever}, 0)
 		}
 		recent = slices.Insert(recent, 0, key)[:min(len(recent)+1, size)]
 		if step%5000 == 4999 {
-			m.Lose()
+			m.Empty()
 			recent = nil
 		}
 	}
@@ -39,12 +52,12 @@ func TestMemoryEvictsAsAPlainLRU(t *testing.T) {
 
 func TestShardsHoldExactlyTheSize(t *testing.T) {
 	const size = 20007
-	m, held := NewMemory(new(clock.Virtual), size, 1), 0
+	m, held := newMemory(size), 0
 	for key := range uint64(3 * size) {
-		m.Put(key, forever, 0)
+		m.PutAt(Change{Key: Key(key), To: forever}, 0)
 	}
 	for key := range uint64(3 * size) {
-		if m.Lookup(key).Found {
+		if m.has(key) {
 			held++
 		}
 	}
@@ -54,18 +67,18 @@ func TestShardsHoldExactlyTheSize(t *testing.T) {
 }
 
 func TestExpiredEntriesMakeRoom(t *testing.T) {
-	l := newLRU(0, 1)
+	m := newMemory(0)
 	for now := range time.Duration(10000) {
-		l.put(uint64(now), Entry{Expiry: now + 10}, now)
+		m.PutAt(Change{Key: Key(now * nodes), To: Entry{State: Value, Expiry: now + 10}}, now)
 	}
-	if len(l.nodes) > 12 {
-		t.Errorf("%d nodes for 10 live keys", len(l.nodes))
+	if s := &m.shards[0]; len(s.entries) > 15 || s.arenas[10].used > 11 {
+		t.Errorf("%d entries and %d values for 10 live keys", len(s.entries), s.arenas[10].used)
 	}
 }
 
 func TestAHitDoesNotAllocate(t *testing.T) {
-	m, ctx := NewMemory(new(clock.Virtual), 0, 256), t.Context()
-	m.Put(7, forever, 0)
+	m, ctx := newMemory(0), t.Context()
+	m.PutAt(Change{Key: 7, To: forever}, 0)
 	allocations := testing.AllocsPerRun(100, func() {
 		if reply, _ := m.Get(ctx, 7, 0); !reply.Fresh(0) {
 			t.Fatal("missed")

@@ -13,7 +13,7 @@ import (
 	"github.com/cacheload/cacheload/results"
 )
 
-// A redisDriver sends only GET and SET while the run lasts.
+// A redisDriver sends one command for each operation.
 type redisDriver struct {
 	client *redisClient
 	// admin warms up and cleans up, so neither depends on the state of the pool.
@@ -32,10 +32,28 @@ func (d *redisDriver) get(ctx context.Context, name string, deadline time.Time) 
 	return a.fetched, redisFault(err)
 }
 
-func (d *redisDriver) set(ctx context.Context, it item, deadline time.Time) error {
+// swapScript changes a value that begins with ARGV[1]. It is sent whole each time,
+// since a server that has failed over would not know its hash.
+const swapScript = `if redis.call('getrange',KEYS[1],0,#ARGV[1]-1)~=ARGV[1] then return 0 end
+if ARGV[2]=='' then redis.call('unlink',KEYS[1]) else redis.call('set',KEYS[1],ARGV[2],'px',ARGV[3]) end
+return 1`
+
+func (d *redisDriver) put(ctx context.Context, it item, deadline time.Time) (made bool, err error) {
 	ctx, cancel := context.WithDeadline(context.WithValue(ctx, attemptKey{}, new(attempt)), deadline)
 	defer cancel()
-	return redisFault(d.client.Set(ctx, it.name, it.value, it.lifetime).Err())
+	switch made = true; {
+	case it.header != nil:
+		made, err = d.client.Eval(ctx, swapScript, []string{it.name}, it.header, it.value, it.lifetime.Milliseconds()).Bool()
+	case it.only:
+		if err = d.client.SetArgs(ctx, it.name, it.value, redis.SetArgs{Mode: "nx", TTL: it.lifetime}).Err(); errors.Is(err, redis.Nil) {
+			return false, nil
+		}
+	case it.value == nil:
+		err = d.client.Unlink(ctx, it.name).Err()
+	default:
+		err = d.client.Set(ctx, it.name, it.value, it.lifetime).Err()
+	}
+	return made, redisFault(err)
 }
 
 func (d *redisDriver) warm(ctx context.Context, batch []item) error {

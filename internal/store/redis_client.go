@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -105,7 +106,7 @@ func (n *redisNode) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		a, ours := ctx.Value(attemptKey{}).(*attempt)
 		switch {
-		case !ours || cmd.Name() != "get" && cmd.Name() != "set": // a handshake shares the context
+		case !ours || !slices.Contains([]string{"get", "set", "unlink", "eval"}, cmd.Name()): // a handshake shares the context
 			return next(ctx, cmd)
 		case a.err != nil:
 			return a.err

@@ -12,7 +12,7 @@ import (
 func withRedis(t *testing.T, server *testenv.Redis, test func(*Remote)) {
 	t.Helper()
 	c := new(clock.Real)
-	r, err := Open(t.Context(), c, RemoteConfig{URL: server.URL, Connections: 3, ValueSize: 10, Timeout: time.Minute, End: time.Minute})
+	r, err := Open(t.Context(), c, RemoteConfig{URL: server.URL, Connections: 3, Contents: tenBytes, Timeout: time.Minute, End: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,19 +26,15 @@ func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 	server, ctx := testenv.StartRedis(t), t.Context()
 	withRedis(t, server, func(r *Remote) {
 		hellos := server.Calls(t, "hello")
-		want := Entry{Expiry: 1000 * time.Hour, LoadTime: 5, Written: -7}
-		if err := r.Set(ctx, 1, want, time.Minute); err != nil {
+		want := Entry{Value, 1000 * time.Hour, 5, -7, 8, 9, 10}
+		if _, err := r.Put(ctx, Change{Key: 1, To: want}, time.Minute); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := r.Get(ctx, 1, time.Minute); err != nil || !got.Found || got.Entry != want {
+		if got, err := r.Get(ctx, 1, time.Minute); err != nil || got.Entry != want {
 			t.Errorf("got %+v, %v", got, err)
 		}
-		if ttl := server.Client.PTTL(ctx, r.name(place{0, 1})).Val(); ttl <= 0 || ttl > 3*time.Minute {
+		if ttl := server.Client.PTTL(ctx, Key(1).name(r.prefix)).Val(); ttl <= 0 || ttl > 3*time.Minute {
 			t.Errorf("the key would outlive the run by %v", ttl)
-		}
-		r.Lose()
-		if got, err := r.Get(ctx, 1, time.Minute); err != nil || got.Found {
-			t.Errorf("after losing the cache: %+v, %v", got, err)
 		}
 		if n := server.Calls(t, "hello") - hellos; n != 0 {
 			t.Errorf("requests paid for %d handshakes", n)
@@ -51,7 +47,7 @@ func TestRedisNeverRetries(t *testing.T) {
 	server := testenv.StartRedis(t)
 	withRedis(t, server, func(r *Remote) {
 		server.Client.Do(t.Context(), "replicaof", "127.0.0.1", testenv.FreeAddr(t)[len("127.0.0.1:"):])
-		err := r.Set(t.Context(), 1, forever, time.Minute)
+		_, err := r.Put(t.Context(), Change{Key: 1, To: forever}, time.Minute)
 		if err == nil || fault.Cause(err) != "store is read-only (READONLY)" || server.Calls(t, "set") != 1 {
 			t.Errorf("%v, after %d SETs", err, server.Calls(t, "set"))
 		}

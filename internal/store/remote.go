@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"encoding/binary"
 	"fmt"
 	"iter"
-	"strconv"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cacheload/cacheload/internal/clock"
@@ -22,15 +20,15 @@ type RemoteConfig struct {
 	URL         string
 	TLS         *tls.Config // for a URL that asks for it
 	Connections int         // in all, divided among the servers
-	ValueSize   int
-	Timeout     time.Duration // of a request; it also bounds a dial
-	End         time.Duration // when the run is over, and no key is needed any more
+	Contents
+	Timeout time.Duration // of a request; it also bounds a dial
+	End     time.Duration // when the run is over, and no key is needed any more
 }
 
-// A driver speaks one protocol. Its get and set are sent once, or not at all.
+// A driver speaks one protocol. Its get and put are sent once, or not at all.
 type driver interface {
 	get(ctx context.Context, name string, deadline time.Time) (fetched, error)
-	set(ctx context.Context, it item, deadline time.Time) error
+	put(ctx context.Context, it item, deadline time.Time) (made bool, err error)
 	// warm writes a batch, or says in a sentence why it could not.
 	warm(ctx context.Context, batch []item) error
 	// counters returns the totals of each server that answers, by address.
@@ -43,8 +41,11 @@ type driver interface {
 
 type item struct {
 	name     string
-	value    []byte
+	value    []byte // nil removes it
 	lifetime time.Duration
+	// With only, the value there must begin with header, or be absent if that is nil.
+	only   bool
+	header []byte
 }
 
 // A fetched has no server or time if its read was never sent.
@@ -56,20 +57,17 @@ type fetched struct {
 
 // Remote is a store on real servers, under a key prefix of its own.
 type Remote struct {
-	config     RemoteConfig
-	clock      clock.Clock
-	driver     driver
-	prefix     string
-	generation atomic.Uint64
-	buffers    sync.Pool
-	ledger     ledger
+	config  RemoteConfig
+	clock   clock.Clock
+	driver  driver
+	prefix  string
+	buffers sync.Pool
+	ledger  ledger
 	// The servers' counters before the warm-up, and after it.
 	found, warmed map[string]counters
 }
 
 const (
-	// A stored value begins with its Entry, as three 64-bit times.
-	headerSize = 24
 	// afterRun is how long a server keeps a key past the end of a run that was killed.
 	afterRun = time.Minute
 	// warmLimit bounds a warm-up. Time zero is not yet known when its keys are
@@ -88,7 +86,7 @@ const (
 // store to remove its keys.
 func Open(ctx context.Context, c clock.Clock, config RemoteConfig) (r *Remote, err error) {
 	r = &Remote{config: config, clock: c, prefix: "cacheload:" + rand.Text()[:12] + ":", ledger: newLedger()}
-	r.buffers.New = func() any { return new(make([]byte, headerSize+config.ValueSize)) }
+	r.buffers.New = func() any { return new([]byte) }
 	if IsMemcached(config.URL) {
 		r.driver, err = openMemcached(config)
 	} else {
@@ -102,43 +100,49 @@ func Open(ctx context.Context, c clock.Clock, config RemoteConfig) (r *Remote, e
 }
 
 // Get implements Store.
-func (r *Remote) Get(ctx context.Context, key uint64, deadline time.Duration) (reply Reply, err error) {
-	p, now, wall := r.placeOf(key), r.clock.Now(), time.Now()
-	got, err := r.driver.get(ctx, r.name(p), wall.Add(deadline-now))
+func (r *Remote) Get(ctx context.Context, key Key, deadline time.Duration) (reply Reply, err error) {
+	now, wall := r.clock.Now(), time.Now()
+	got, err := r.driver.get(ctx, key.name(r.prefix), wall.Add(deadline-now))
 	if got.server == "" {
 		return reply, err
 	}
-	reply.Sent = now + got.sent.Sub(wall)
-	switch {
-	case err != nil, got.value == nil:
-	case len(got.value) != headerSize+r.config.ValueSize:
-		err = fault.Error("value changed by another client")
-	default:
-		field := func(i int) time.Duration { return time.Duration(binary.BigEndian.Uint64(got.value[8*i:])) }
-		reply.Entry, reply.Found = Entry{Expiry: field(0), LoadTime: field(1), Written: field(2)}, true
+	if reply.Sent = now + got.sent.Sub(wall); len(got.value) >= headerSize {
+		reply.Entry = readHeader(got.value)
 	}
-	r.ledger.read(got.server, p, reply, err == nil, r.clock.Now())
+	if err == nil && got.value != nil && len(got.value) != headerSize+r.config.size(key, &reply.Entry) {
+		reply.Entry, err = Entry{}, fault.Error("value changed by another client")
+	}
+	r.ledger.read(got.server, key, &reply, err == nil, r.clock.Now())
 	return reply, err
 }
 
-// Set implements Store.
-func (r *Remote) Set(ctx context.Context, key uint64, e Entry, deadline time.Duration) error {
-	value := r.buffers.Get().(*[]byte)
-	defer r.buffers.Put(value)
-	p, now := r.placeOf(key), r.clock.Now()
-	err := r.driver.set(ctx, r.item(p, e, *value, now), time.Now().Add(deadline-now))
-	if err != nil {
-		e.Expiry = 0 // it may be there to remove, but is not missed if absent
+// Put implements Store.
+func (r *Remote) Put(ctx context.Context, c Change, deadline time.Duration) (bool, error) {
+	buffer, now := r.buffers.Get().(*[]byte), r.clock.Now()
+	it := r.item(c.Key, &c.To, *buffer, now)
+	if it.only = c.Only; c.Only && c.From.State != Absent {
+		it.header = appendHeader(nil, &c.From)
 	}
-	r.ledger.wrote(p, r.clock.Now(), e.Expiry)
-	return err
+	if c.To.State != Value { // so that a read meanwhile is not taken for an eviction
+		r.ledger.wrote(c.Key, 0, 0)
+	}
+	made, err := r.driver.put(ctx, it, time.Now().Add(deadline-now))
+	switch {
+	case err != nil: // it may be there to remove, but is not missed if absent
+		r.ledger.wrote(c.Key, 0, 0)
+		return false, err // and the driver may still hold the buffer
+	case made && c.To.State == Value:
+		r.ledger.wrote(c.Key, r.clock.Now(), c.To.Expiry)
+	}
+	if it.value != nil {
+		*buffer = it.value
+	}
+	r.buffers.Put(buffer)
+	return made, nil
 }
 
-// Lose implements Store, by moving to a new generation of key names.
-func (r *Remote) Lose() { r.generation.Add(1) }
-
 // Warm writes entries before time zero, and fails if any is refused.
-func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[uint64, Entry]) error {
+func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[Key, Entry]) error {
 	ctx, cancel := context.WithTimeout(ctx, warmLimit)
 	defer cancel()
 	var batch []item
@@ -148,11 +152,12 @@ func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[uint64, Entry]) err
 		defer func() { batch = batch[:0] }()
 		return r.driver.warm(ctx, batch)
 	}
-	size := headerSize + r.config.ValueSize
+	bytes := 0
 	for key, e := range entries {
-		p := r.placeOf(key)
-		r.ledger.wrote(p, 0, e.Expiry)
-		if batch = append(batch, r.item(p, e, make([]byte, size), -warmLimit)); len(batch) >= batchKeys || len(batch)*size >= batchBytes {
+		r.ledger.wrote(key, 0, e.Expiry)
+		batch = append(batch, r.item(key, &e, nil, -warmLimit))
+		if bytes += len(batch[len(batch)-1].value); len(batch) >= batchKeys || bytes >= batchBytes {
+			bytes = 0
 			if err := flush(); err != nil {
 				return err
 			}
@@ -167,8 +172,8 @@ func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[uint64, Entry]) err
 func (r *Remote) Close(ctx context.Context) error {
 	defer r.driver.close()
 	names := make([]string, 0, len(r.ledger.written))
-	for p := range r.ledger.written {
-		names = append(names, r.name(p))
+	for key := range r.ledger.written {
+		names = append(names, key.name(r.prefix))
 	}
 	if err := r.driver.remove(ctx, r.prefix, names); err != nil {
 		return fmt.Errorf("the keys under %s could not be removed (%s); they expire by themselves within %.0f minutes",
@@ -177,23 +182,16 @@ func (r *Remote) Close(ctx context.Context) error {
 	return nil
 }
 
-// A place is a key in one generation.
-type place struct{ generation, key uint64 }
-
-func (r *Remote) placeOf(key uint64) place { return place{r.generation.Load(), key} }
-
-func (r *Remote) name(p place) string {
-	return r.prefix + strconv.FormatUint(p.generation, 10) + ":" + strconv.FormatUint(p.key, 10)
-}
-
-// item encodes an entry into value. Its lifetime rounds up to the millisecond,
+// item encodes an entry into a buffer. Its lifetime rounds up to the millisecond,
 // and is never zero, which would mean no expiry.
-func (r *Remote) item(p place, e Entry, value []byte, now time.Duration) item {
-	for i, t := range [...]time.Duration{e.Expiry, e.LoadTime, e.Written} {
-		binary.BigEndian.PutUint64(value[8*i:], uint64(t))
+func (r *Remote) item(key Key, e *Entry, buffer []byte, now time.Duration) item {
+	it := item{name: key.name(r.prefix), lifetime: max(min(r.config.end(e), r.config.End+afterRun)-now, 0) + time.Millisecond}
+	if e.State != Absent {
+		size := r.config.size(key, e)
+		it.value = slices.Grow(appendHeader(buffer[:0], e), size)[:headerSize+size]
+		draw.FillValue(it.value[headerSize:], key.id())
 	}
-	draw.FillValue(value[headerSize:], p.key)
-	return item{r.name(p), value, max(min(e.Expiry, r.config.End+afterRun)-now, 0) + time.Millisecond}
+	return it
 }
 
 // share divides the connections among the servers, with at least one for each.

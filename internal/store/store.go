@@ -7,30 +7,107 @@ import (
 	"time"
 )
 
-// Entry is what is kept beside a key's value.
+// Store is a cache. Calls may overlap, and return by their deadline.
+type Store interface {
+	Get(ctx context.Context, key Key, deadline time.Duration) (Reply, error)
+	// Put reports whether the change was made. The store makes up a value from the key.
+	Put(ctx context.Context, c Change, deadline time.Duration) (bool, error)
+}
+
+// A Key is one of the workload's keys, in one of many spaces, for one use.
+type Key uint64
+
+const (
+	idBits    = 42
+	spaceBits = 20
+	// Spaces is how many there are.
+	Spaces = 1 << spaceBits
+)
+
+// Use is what a key is for.
+type Use uint64
+
+// The uses.
+const (
+	Data Use = iota
+	Lock
+	RefreshLock
+)
+
+// KeyOf returns the key of some data.
+func KeyOf(id uint64, space int) Key { return Key(uint64(space)<<idBits | id) }
+
+// For returns the key that goes with a key of data.
+func (k Key) For(u Use) Key { return k | Key(u)<<(idBits+spaceBits) }
+
+func (k Key) id() uint64    { return uint64(k) % (1 << idBits) }
+func (k Key) space() uint64 { return uint64(k) >> idBits % Spaces }
+func (k Key) use() Use      { return Use(k >> (idBits + spaceBits)) }
+
+// State is what an entry holds.
+type State uint8
+
+// The states.
+const (
+	Absent   State = iota // there is no entry
+	Value                 // the key's value
+	NotFound              // that the origin has no such key
+	Blank                 // only a claim, or a version
+)
+
+// Entry is what is kept beside a key's value. The zero Entry is none.
 type Entry struct {
+	State    State
 	Expiry   time.Duration // logical: a store may hold an entry for longer
 	LoadTime time.Duration // how long its load took
 	Written  time.Duration
+	Version  uint64
+	// Claimant has the sole right to load the key, until ClaimEnds.
+	Claimant  int64
+	ClaimEnds time.Duration
+}
+
+// Fresh reports whether the entry is an answer that has not expired.
+func (e *Entry) Fresh(now time.Duration) bool {
+	return now < e.Expiry && (e.State == Value || e.State == NotFound)
 }
 
 // Reply is the answer to a Get.
 type Reply struct {
 	Entry
-	Found bool
 	// Sent is when the read left, if it first had to wait for a connection.
 	// It is set even when the read fails.
 	Sent time.Duration
 }
 
-// Fresh reports whether the reply holds an entry that has not expired.
-func (r Reply) Fresh(now time.Duration) bool { return r.Found && now < r.Expiry }
+// A Change replaces a key's entry, or with the zero Entry removes it.
+type Change struct {
+	Key Key
+	To  Entry
+	// With Only, it is made only if the entry is still From, in one atomic step.
+	Only bool
+	From Entry
+}
 
-// Store is a cache. Calls may overlap, and return by their deadline.
-type Store interface {
-	Get(ctx context.Context, key uint64, deadline time.Duration) (Reply, error)
-	// Set writes an entry, with a value that the store makes up from the key.
-	Set(ctx context.Context, key uint64, e Entry, deadline time.Duration) error
-	// Lose makes every entry unreachable, at once.
-	Lose()
+// Contents is what a store has to know of its entries.
+type Contents struct {
+	// ValueSize takes a workload's key.
+	ValueSize func(id uint64) int
+	// Grace is how long past its expiry a value may still be wanted.
+	Grace time.Duration
+}
+
+func (c Contents) size(key Key, e *Entry) int {
+	if e.State != Value {
+		return 0
+	}
+	return c.ValueSize(key.id())
+}
+
+// end returns when an entry is of no more use.
+func (c Contents) end(e *Entry) time.Duration {
+	if e.State == Value {
+		return max(e.Expiry+c.Grace, e.ClaimEnds)
+	}
+	return max(e.Expiry, e.ClaimEnds)
 }

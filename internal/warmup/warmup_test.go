@@ -40,7 +40,7 @@ func (c *cache) Do(_ context.Context, req target.Request) target.Result {
 func warm(t *testing.T, plan warmup.Plan, outcome target.Outcome, check func(*cache, warmup.Report, time.Duration) bool) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		plan.Workload, _ = workload.New(workload.Config{Keys: 99, Alpha: 1, HotShare: 0.5})
+		plan.Workload, _ = workload.New(workload.Config{Classes: []workload.Class{{Share: 1, Keys: 99, Alpha: 1}}, HotShare: 0.5})
 		w, c, start := &warmup.Warmer{Plan: plan}, &cache{outcome: outcome, stored: map[uint64]time.Time{}}, time.Now()
 		w.Run(t.Context(), func(clock.Clock) target.Target { return c })
 		if !check(c, w.Report(), time.Since(start)) {

@@ -6,3 +6,5 @@ scenario: cold-start
 rate: 2000
 duration: 20s
 event-at: 5s
+events:
+  - do: lose-cache

@@ -9,3 +9,5 @@ hot-share: 0.5
 keys: 1000
 ttl: 60s
 origin-latency: 200ms
+events:
+  - do: expire-key

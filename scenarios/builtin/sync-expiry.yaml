@@ -6,3 +6,5 @@
 scenario: sync-expiry
 rate: 2000
 ttl: 60s
+events:
+  - do: expire-all

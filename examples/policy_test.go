@@ -1,0 +1,43 @@
+package examples_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/cacheload/cacheload/internal/keylog"
+	"github.com/cacheload/cacheload/internal/mrc"
+	"github.com/cacheload/cacheload/internal/testenv"
+)
+
+// This test is here, since only this module depends on otter.
+func TestWTinyLFUIsWithinTwoPointsOfOtter(t *testing.T) {
+	logs := keylog.Logs{Paths: []string{testenv.Data(t, "web12.keys.txt")}, Options: keylog.Options{Format: keylog.Auto}}
+	var keys []string
+	if _, err := logs.Read(keylog.KeysOnly, func(r keylog.Request) error { keys = append(keys, string(r.Key)); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	curves, err := mrc.Measure(logs, mrc.Options{Policies: []string{"w-tinylfu"}, Sizes: []int64{200, 300, 400, 800, 1200, 3000}, Sample: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, ours := range curves.ByPolicy["w-tinylfu"] {
+		var theirs []float64 // otter hashes at random, so it varies
+		for range 3 {
+			cache, misses := otter.Must(&otter.Options[string, bool]{MaximumSize: int(ours.Size), Executor: func(task func()) { task() }}), 0.0
+			for _, key := range keys {
+				if _, hit := cache.GetIfPresent(key); !hit {
+					cache.Set(key, true)
+					misses++
+				}
+			}
+			theirs = append(theirs, misses/float64(len(keys)))
+		}
+		slices.Sort(theirs)
+		if t.Logf("%d entries: %.4f, and otter %.4f", ours.Size, ours.MissRatio, theirs); math.Abs(ours.MissRatio-theirs[1]) > 0.02 {
+			t.Fail()
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package experiment
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/results"
+)
+
+// mostPrices keeps a conclusion short when many rows tie.
+const mostPrices = 4
+
+// prices names what each mitigation in the chosen rows costs, with the figure that
+// shows it in the first row that has it.
+func prices(chosen []row, first row) (sentences []string) {
+	told := strings.Split(first.mitigations(), "+")
+	for _, r := range chosen {
+		for _, m := range cacheaside.Named(strings.Split(r.mitigations(), "+")) {
+			if slices.Contains(told, m.Name) || len(sentences) == mostPrices {
+				continue
+			}
+			told = append(told, m.Name)
+			text := fmt.Sprintf("The price of %s is %s", m.Name, m.Price)
+			if c := (criterion{metric: m.Metric}); len(results.Samples(r, m.Metric)) == 0 {
+				text += "."
+			} else if r.median(c) > first.median(c) && r.show(c) != first.show(c) {
+				text += fmt.Sprintf(": %s goes from %s to %s.", m.Metric, first.show(c), r.show(c))
+			} else {
+				text += fmt.Sprintf(", though here %s does not rise.", m.Metric)
+			}
+			sentences = append(sentences, text)
+		}
+	}
+	if len(chosen) > 0 {
+		sentences = append(sentences, priceOfOption(chosen[0])...)
+	}
+	return sentences
+}
+
+var optionPrices = map[string]string{
+	"cache-policy": "more bookkeeping, and a newly popular key that takes longer to earn its place",
+	"stagger":      "a deploy that takes longer",
+}
+
+func priceOfOption(r row) (sentences []string) {
+	for _, name := range slices.Sorted(maps.Keys(optionPrices)) {
+		if strings.Contains(r[0].Label, name+"=") {
+			sentences = append(sentences, fmt.Sprintf("The price of that %s is %s.", name, optionPrices[name]))
+		}
+	}
+	return sentences
+}

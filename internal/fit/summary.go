@@ -1,0 +1,119 @@
+// Package fit describes the workload behind a log.
+package fit
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/keylog"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/internal/mrc"
+	"github.com/cacheload/cacheload/zipf"
+)
+
+// Summary is what `cacheload fit` prints. A pointer is nil where the log cannot tell.
+type Summary struct {
+	Requests     int64 `json:"requests"`
+	DistinctKeys int64 `json:"distinct_keys"`
+	// Low and High are a 95% interval.
+	Alpha     *float64 `json:"alpha"`
+	AlphaLow  *float64 `json:"alpha_low"`
+	AlphaHigh *float64 `json:"alpha_high"`
+	Keys      *uint64  `json:"keys"`
+	// HottestShare is a share of the requests, SeenOnceShare of the distinct keys.
+	HottestShare  float64         `json:"hottest_share"`
+	SeenOnceShare float64         `json:"seen_once_share"`
+	Seconds       *float64        `json:"seconds"`
+	MeanRate      *float64        `json:"mean_rate"`
+	PeakRate      *int64          `json:"peak_rate"`
+	Latency       *Latency        `json:"origin_latency"`
+	Top           []Key           `json:"top_keys"`
+	Classes       []Class         `json:"classes"`
+	Predictions   []Prediction    `json:"lru_miss_ratio"`
+	Sources       []keylog.Source `json:"sources"`
+	Warnings      []string        `json:"warnings"`
+
+	// Counts holds the requests for each key, the most first.
+	Counts []int64 `json:"-"`
+}
+
+// Latency is in milliseconds.
+type Latency struct {
+	Samples int64   `json:"samples"`
+	P50     float64 `json:"p50"`
+	P99     float64 `json:"p99"`
+}
+
+// Key is one of the most requested keys.
+type Key struct {
+	Key      string  `json:"key"`
+	Requests int64   `json:"requests"`
+	Share    float64 `json:"share"`
+}
+
+const topKeys = 10
+
+// Summarise reads the logs once. A nil class takes keys apart by their prefixes.
+func Summarise(logs keylog.Logs, class *regexp.Regexp) (*Summary, error) {
+	var keys keylog.Keys
+	var stack mrc.Stack
+	var rate rateMeter
+	var latencies histo.Histogram
+	s := new(Summary)
+	var err error
+	s.Sources, err = logs.Read(keylog.WithLatencies, func(r keylog.Request) error {
+		s.Requests++
+		stack.Add(keys.Add(r.Key))
+		if r.Time != keylog.None {
+			rate.add(r.Time)
+		}
+		if r.Latency != keylog.None {
+			latencies.Record(r.Latency)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Warnings = keylog.Warnings(s.Sources)
+	s.describeKeys(&keys)
+	s.Classes = classesOf(&keys, class, s.Requests)
+	s.describeRate(&rate)
+	if latencies.Count() > 0 && !slices.ContainsFunc(s.Sources, func(from keylog.Source) bool { return from.Unsure }) {
+		p50, _ := latencies.Percentile(50, 0)
+		p99, _ := latencies.Percentile(99, 0)
+		s.Latency = &Latency{latencies.Count(), metric.Milliseconds(p50), metric.Milliseconds(p99)}
+	}
+	s.predict(stack.Misses())
+	return s, nil
+}
+
+func (s *Summary) describeKeys(keys *keylog.Keys) {
+	s.Counts = slices.Clone(keys.Counts)
+	slices.Sort(s.Counts)
+	once, _ := slices.BinarySearch(s.Counts, 2)
+	slices.Reverse(s.Counts)
+	s.DistinctKeys = int64(len(s.Counts))
+	s.HottestShare = float64(s.Counts[0]) / float64(s.Requests)
+	s.SeenOnceShare = float64(once) / float64(s.DistinctKeys)
+
+	// Each count among the highest goes to the first key that has it.
+	s.Top = make([]Key, min(topKeys, len(s.Counts)))
+	for id, n := range keys.Counts {
+		for i := 0; i < len(s.Top) && n >= s.Counts[len(s.Top)-1]; i++ {
+			if s.Top[i].Requests == 0 && s.Counts[i] == n {
+				s.Top[i] = Key{keys.Names[id], n, float64(n) / float64(s.Requests)}
+				break
+			}
+		}
+	}
+	law, err := zipf.Estimate(s.Counts)
+	if err != nil {
+		s.Warnings = append(s.Warnings, "There is no alpha: "+err.Error()+". Use a longer log, and check that its keys carry no request id: "+
+			"--strip-query or --key-field may remove one.")
+		return
+	}
+	s.Alpha, s.AlphaLow, s.AlphaHigh, s.Keys = &law.Alpha, &law.Low, &law.High, &law.Keys
+	s.Warnings = append(s.Warnings, law.Warnings...)
+}

@@ -1,0 +1,113 @@
+package keylog
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// A combined parser reads the common and combined formats. It needs only
+// `[time] "METHOD target`, so it also reads logs with added fields, and a line
+// that is cut off after its request.
+type combined struct {
+	key, time, latency string // fields, where they are not the usual ones
+	words              [][]byte
+}
+
+// wholeURL names the request's target as it was logged, host and all.
+const wholeURL = "url"
+
+func openCombined(o *Options, sample []line) (parser, error) {
+	c := &combined{key: o.KeyField, time: o.TimeField, latency: o.LatencyField}
+	has := func(name string) bool {
+		return slices.ContainsFunc(sample, func(l line) bool {
+			parts, ok := splitCombined(l.text)
+			return ok && c.field(parts, name) != nil
+		})
+	}
+	for _, given := range o.fields() {
+		if given.name != "" && !has(given.name) {
+			return parser{}, fmt.Errorf("%s %q: a combined log has no such field; give a number (7 is the path, 13 follows the user agent), "+
+				"last, url, or the NAME of an added NAME=value", given.flag, given.name)
+		}
+	}
+	for _, name := range []string{"upstream_response_time", "urt"} {
+		if c.latency == "" && has(name) {
+			c.latency = name
+		}
+	}
+	p := parser{parse: c.parse, key: "the path and query", withHost: wholeURL, time: cmp.Or(c.time, "the time in brackets"), latency: c.latency}
+	if c.key != "" {
+		p.key = "field " + c.key
+	}
+	return p, nil
+}
+
+type combinedLine struct{ before, time, method, target, after []byte }
+
+func splitCombined(text []byte) (l combinedLine, ok bool) {
+	quote := bytes.IndexByte(text, '"')
+	if quote < 2 || text[quote-1] != ' ' || text[quote-2] != ']' || text[0] == '{' {
+		return l, false
+	}
+	bracket := bytes.LastIndexByte(text[:quote], '[')
+	if bracket < 1 {
+		return l, false
+	}
+	l.before, l.time = text[:quote], text[bracket+1:quote-2]
+	quoted := text[quote+1:]
+	end := closingQuote(quoted)
+	l.method, l.target, ok = splitRequest(quoted[:end])
+	l.after = quoted[min(end+1, len(quoted)):]
+	return l, ok || end < len(quoted) // or else it is cut off, perhaps inside the key
+}
+
+// field numbers fields as awk does, except that one in quotes after the request
+// counts once. It returns nil if there is none.
+func (c *combined) field(l combinedLine, name string) []byte {
+	if name == wholeURL {
+		return l.target
+	}
+	c.words = splitWords(append(splitWords(c.words[:0], l.before), l.method, l.target, []byte("HTTP")), l.after)
+	if name == "last" {
+		return c.words[len(c.words)-1]
+	}
+	if name[0] <= '9' {
+		if n, _ := strconv.Atoi(name); n >= 1 && n <= len(c.words) {
+			return c.words[n-1]
+		}
+	}
+	for _, word := range c.words {
+		if label, value, named := bytes.Cut(word, []byte("=")); named && isAnyOf(label, name) {
+			return unquote(value)
+		}
+	}
+	return nil
+}
+
+func (c *combined) parse(text []byte, r *record) reading {
+	l, ok := splitCombined(text)
+	if !ok {
+		return unreadable
+	}
+	if r.read = isHTTPRead(l.method); len(l.target) == 0 { // as for a connection that sent nothing
+		r.read = false
+		return understood
+	}
+	var key []byte
+	if c.key == "" {
+		r.host, key = cutHost(l.target)
+	} else if key = c.field(l, c.key); len(key) == 0 {
+		return unreadable
+	}
+	r.keys, r.time = append(r.keys, key), l.time
+	if c.time != "" {
+		r.time = c.field(l, c.time)
+	}
+	if c.latency != "" {
+		r.latency = c.field(l, c.latency)
+	}
+	return understood
+}

@@ -1,0 +1,79 @@
+package keylog
+
+import "bytes"
+
+// splitRequest takes `METHOD target HTTP/1.1` apart. The protocol may be missing.
+func splitRequest(text []byte) (method, target []byte, whole bool) {
+	method, target, _ = bytes.Cut(text, []byte(" "))
+	if i := bytes.LastIndexByte(target, ' '); i >= 0 && len(target) > i+5 && bytes.EqualFold(target[i+1:i+6], []byte("HTTP/")) {
+		return method, target[:i], true
+	}
+	return method, target, false
+}
+
+func isHTTPRead(method []byte) bool { return isAnyOf(method, "GET", "HEAD") }
+
+func isAnyOf(text []byte, words ...string) bool {
+	for _, word := range words {
+		if len(text) == len(word) && bytes.EqualFold(text, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// cutHost makes an absolute URL the path and query that most servers log.
+func cutHost(url []byte) (host, path []byte) {
+	if len(url) == 0 || url[0] == '/' {
+		return nil, url
+	}
+	scheme, rest, absolute := bytes.Cut(url, []byte("://"))
+	if !absolute || !isAnyOf(scheme, "http", "https", "ws", "wss") {
+		return nil, url
+	}
+	end := bytes.IndexAny(rest, "/?")
+	switch {
+	case end < 0:
+		return rest, []byte("/")
+	case rest[end] == '?':
+		return rest[:end], append([]byte("/"), rest[end:]...)
+	}
+	return rest[:end], rest[end:]
+}
+
+// closingQuote returns where a quoted field ends, or its length if it does not.
+func closingQuote(field []byte) int {
+	for from := 0; ; from++ {
+		i := bytes.IndexByte(field[from:], '"')
+		if i < 0 {
+			return len(field)
+		}
+		if from += i; (from-len(bytes.TrimRight(field[:from], `\`)))%2 == 0 {
+			return from
+		}
+	}
+}
+
+// splitWords appends the fields between runs of spaces. Quotes hold one together,
+// and are dropped if they are around all of it.
+func splitWords(words [][]byte, text []byte) [][]byte {
+	for {
+		if text = bytes.TrimLeft(text, " \t"); len(text) == 0 {
+			return words
+		}
+		end := 0
+		for ; end < len(text) && text[end] != ' ' && text[end] != '\t'; end++ {
+			if text[end] == '"' && (end == 0 || text[end-1] == '=') {
+				end = min(end+1+closingQuote(text[end+1:]), len(text)-1)
+			}
+		}
+		words, text = append(words, unquote(text[:end])), text[end:]
+	}
+}
+
+func unquote(word []byte) []byte {
+	if n := len(word); n >= 2 && word[0] == '"' && word[n-1] == '"' {
+		return word[1 : n-1]
+	}
+	return word
+}

@@ -1,0 +1,180 @@
+// Package keylog reads the keys that real logs asked for, as a stream.
+package keylog
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Options say how to read logs. Each has the flag of its name.
+type Options struct {
+	Format                            Format
+	KeyField, TimeField, LatencyField string
+	LatencyUnit                       string
+	StripQuery                        bool
+	Match                             string
+	Operations                        Operations
+}
+
+// Operations says which of a log's count as requests.
+type Operations string
+
+// The choices.
+const (
+	Reads Operations = "reads"
+	All   Operations = "all"
+)
+
+type field struct{ flag, name string }
+
+func (o *Options) fields() []field {
+	return []field{{"--key-field", o.KeyField}, {"--time-field", o.TimeField}, {"--latency-field", o.LatencyField}}
+}
+
+// Logs are files to be read as one, in order. The path - is Stdin.
+type Logs struct {
+	Options
+	Paths []string
+	Stdin io.Reader
+	// Progress, if set, is called a few times a second with a line to show.
+	Progress func(string)
+}
+
+// Request is one request of a log. Its Key is valid until the next.
+type Request struct {
+	Key  []byte
+	Line int64
+	// Time and Latency are None where the log has none, or they were not asked for.
+	Time, Latency time.Duration
+}
+
+// None stands for a time that is not known.
+const None time.Duration = -1
+
+// Detail is how much of each request to read.
+type Detail int
+
+// The details. Each includes those before it.
+const (
+	KeysOnly Detail = iota
+	WithTimes
+	WithLatencies
+)
+
+// Source says how one log was read.
+type Source struct {
+	Name   string `json:"name"`
+	Format Format `json:"format"`
+	// Key, Time and Latency say where each was taken from, and FirstKey is an example.
+	Key      string `json:"key"`
+	FirstKey string `json:"first_key"`
+	Time     string `json:"time,omitempty"`
+	Latency  string `json:"latency,omitempty"`
+	Requests int64  `json:"requests"`
+	// NotReads and Unmatched count what the options left out, and Skipped the
+	// lines that were not in the format.
+	NotReads  int64 `json:"not_reads"`
+	Unmatched int64 `json:"unmatched"`
+	Skipped   int64 `json:"skipped"`
+	// Unsure is set if the latencies that were given may be in the wrong unit.
+	Unsure   bool     `json:"-"`
+	Warnings []string `json:"-"`
+}
+
+// Warnings returns those of all the sources.
+func Warnings(sources []Source) []string {
+	all := []string{}
+	for _, s := range sources {
+		for _, w := range s.Warnings {
+			all = append(all, s.Name+": "+w)
+		}
+	}
+	return all
+}
+
+// Read calls each for every request, and stops at its first error. It is an error
+// if there are no requests.
+func (l Logs) Read(detail Detail, each func(Request) error) (sources []Source, err error) {
+	var match *regexp.Regexp
+	if l.Match != "" {
+		if match, err = regexp.Compile(l.Match); err != nil {
+			return nil, fmt.Errorf("--match: %w", err)
+		}
+	}
+	var all Source
+	var names []string
+	for _, path := range l.Paths {
+		f := &file{Logs: &l, detail: detail, each: each, match: match, Source: Source{Name: path, Format: l.Format}}
+		if err := f.readPath(); err != nil {
+			return nil, err
+		}
+		sources, names = append(sources, f.Source), append(names, f.Name)
+		all.Requests, all.NotReads, all.Unmatched = all.Requests+f.Requests, all.NotReads+f.NotReads, all.Unmatched+f.Unmatched
+	}
+	advice := "check that it is the right file, and any --log-format"
+	switch {
+	case all.Requests > 0:
+		return sources, nil
+	case all.Unmatched > 0:
+		advice = "--match matches no key, so check it against the keys that fit shows without it"
+	case all.NotReads > 0:
+		advice = "none is a read, so give --operations all to count the others"
+	}
+	return nil, fmt.Errorf("%s: no requests found; %s", strings.Join(names, ", "), advice)
+}
+
+func (f *file) readPath() error {
+	r := f.Stdin
+	if f.Name == "-" {
+		f.Name = "stdin"
+	} else {
+		opened, err := os.Open(f.Name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = opened.Close() }()
+		r = opened
+	}
+	if err := f.readAll(r); err != nil {
+		return fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return nil
+}
+
+// sampleLines is how many lines decide a log's format.
+const sampleLines = 100
+
+func (f *file) readAll(r io.Reader) error {
+	lines, err := newScanner(r)
+	if err != nil {
+		return err
+	}
+	defer lines.close()
+	var sample []line
+	for len(sample) < sampleLines {
+		l, more := lines.next()
+		if !more {
+			break
+		} else if err := l.checkText(); err != nil {
+			return err
+		}
+		sample = append(sample, line{l.number, bytes.Clone(l.text)})
+	}
+	if err := lines.err(); err != nil || len(sample) == 0 {
+		return err
+	}
+	err = f.begin(sample)
+	for l, more := lines.next(); more && err == nil; l, more = lines.next() {
+		err = f.add(l)
+	}
+	if err := cmp.Or(err, lines.err()); err != nil {
+		return err
+	}
+	return f.end()
+}

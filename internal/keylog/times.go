@@ -1,0 +1,110 @@
+package keylog
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A timeReader remembers its last answer and layout, since logs repeat both.
+type timeReader struct {
+	text   []byte
+	at     time.Duration
+	ok     bool
+	layout int
+}
+
+// None has both day and month as numbers before the year, which could be either way round.
+var timeLayouts = []string{
+	"02/Jan/2006:15:04:05 -0700", time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
+	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "02/Jan/2006:15:04:05",
+}
+
+// read returns the time since 1970, or since the log's own start.
+func (t *timeReader) read(text []byte) (time.Duration, bool) {
+	if !bytes.Equal(text, t.text) {
+		t.text = append(t.text[:0], text...)
+		t.at, t.ok = t.parse(string(text))
+	}
+	return t.at, t.ok
+}
+
+func (t *timeReader) parse(text string) (time.Duration, bool) {
+	if !strings.Contains(text, ":") {
+		return parseEpoch(text)
+	}
+	for range timeLayouts {
+		if at, err := time.Parse(timeLayouts[t.layout], text); err == nil {
+			return time.Duration(at.UnixNano()), at.Year() >= 1970 && at.Year() < 2200
+		}
+		t.layout = (t.layout + 1) % len(timeLayouts)
+	}
+	return 0, false
+}
+
+// parseEpoch tells the unit from the number of digits, since no log is from the
+// year 5000. It keeps the nanoseconds that a float64 would lose.
+func parseEpoch(text string) (time.Duration, bool) {
+	text = strings.Replace(text, ",", ".", 1)
+	whole, _, _ := strings.Cut(text, ".")
+	unit := [...]string{"s", "ms", "us", "ns"}[min(max(len(whole)-9, 0)/3, 3)]
+	at, err := time.ParseDuration(text + unit)
+	return at, err == nil && at >= 0 && strings.Trim(text, "0123456789.") == ""
+}
+
+// LatencyUnits returns what --latency-unit may be.
+func LatencyUnits() []string { return []string{"auto", "s", "ms", "us", "ns"} }
+
+var unitsInNames = []struct {
+	name *regexp.Regexp
+	unit string
+}{
+	{regexp.MustCompile(`((?i:[^a-z]ms|^ms|millis(econds)?)|Ms)\W*$`), "ms"},
+	{regexp.MustCompile(`((?i:[^a-z][uµ]s|micros(econds)?)|Us)\W*$`), "us"},
+	{regexp.MustCompile(`((?i:[^a-z]ns|nanos(econds)?|^OriginResponseTime)|Ns)\W*$`), "ns"},
+	{regexp.MustCompile(`(?i)([^a-z]s|secs?|seconds|_(response|request)_time|^u?rt)\W*$`), "s"},
+}
+
+// unitOf returns the unit that a field's name gives, or nothing.
+func unitOf(field string) string {
+	for _, u := range unitsInNames {
+		if u.name.MatchString(field) {
+			return u.unit
+		}
+	}
+	return ""
+}
+
+// A latencyReader takes a bare number to be in its unit, or with none in seconds.
+type latencyReader struct {
+	unit string
+	// bare counts the numbers whose unit was a guess, and fractions those of
+	// them that look like seconds.
+	bare, fractions int64
+}
+
+// read adds up the attempts that nginx lists. A dash or a negative is no latency.
+func (l *latencyReader) read(text []byte) (total time.Duration, ok bool) {
+	for part := range strings.SplitSeq(strings.ReplaceAll(string(text), " : ", ", "), ", ") {
+		d, err := time.ParseDuration(strings.ReplaceAll(part, " ", ""))
+		if x, notNumber := strconv.ParseFloat(part, 64); notNumber == nil {
+			unit := l.unit
+			if unit == "" {
+				unit, l.bare = "s", l.bare+1
+				if x < 10 && strings.Contains(part, ".") {
+					l.fractions++
+				}
+			}
+			d, err = time.ParseDuration(strconv.FormatFloat(x, 'f', -1, 64) + unit)
+		}
+		if err == nil && d >= 0 {
+			total, ok = total+d, true
+		}
+	}
+	return total, ok
+}
+
+// unsure reports whether most of the bare numbers could as well be milliseconds.
+func (l *latencyReader) unsure() bool { return 2*l.fractions < l.bare }

@@ -1,0 +1,54 @@
+package mrc
+
+import (
+	"time"
+
+	"github.com/cacheload/cacheload/internal/agenda"
+	"github.com/cacheload/cacheload/internal/keylog"
+)
+
+// Belady names the policy that knows the future, and so bounds all the others.
+const Belady = "belady"
+
+// maxBelady bounds the requests, each of which takes up to 30 bytes.
+const maxBelady = 100_000_000
+
+// A future holds, for each request, the index of the next for the same key, or 0.
+type future []uint32
+
+func futureOf(log *spool, keys int) (future, error) {
+	var next future
+	last := make([]uint32, 0, keys)
+	err := log.each(func(key keylog.ID) {
+		now := uint32(len(next))
+		if next = append(next, 0); int(key) == len(last) {
+			last = append(last, now)
+		} else {
+			next[last[key]], last[key] = now, now
+		}
+	})
+	return next, err
+}
+
+// misses evicts the key that is needed furthest ahead (Belady, 1966). Like the
+// other policies, it must admit every key that it misses.
+func (f future) misses(size int) (misses int64) {
+	cached := make([]bool, len(f)) // by the request that will find it there
+	// Keys wait by their next use, furthest first. One that has been used since
+	// it was pushed sinks, and is never reached.
+	var furthest agenda.Queue[struct{}]
+	held := 0 // keys that will be used again
+	for now, next := range f {
+		if cached[now] {
+			held--
+		} else if misses++; held == size {
+			at, _ := furthest.Pop()
+			cached[-at], held = false, held-1
+		}
+		if next != 0 {
+			furthest.Push(-time.Duration(next), struct{}{})
+			cached[next], held = true, held+1
+		}
+	}
+	return misses
+}

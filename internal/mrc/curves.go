@@ -1,0 +1,151 @@
+package mrc
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/keylog"
+)
+
+// Options say what to measure.
+type Options struct {
+	Policies []string
+	Sizes    []int64 // rising; by default each doubling, up to all the keys
+	Sample   float64 // the share of the keys to follow, up to 1
+	Seed     uint64
+	HitRatio float64 // to find a size for, or 0
+}
+
+// Point is a cache's size in entries, and the requests that miss in it.
+type Point struct {
+	Size      int64   `json:"size"`
+	Misses    int64   `json:"misses"`
+	MissRatio float64 `json:"miss_ratio"`
+}
+
+// Curves is what `cacheload mrc` prints.
+type Curves struct {
+	Requests     int64   `json:"requests"`
+	DistinctKeys int64   `json:"distinct_keys"`
+	Sample       float64 `json:"sample"`
+	// Floor is the miss ratio of a cache that holds everything.
+	Floor    float64            `json:"compulsory_miss_ratio"`
+	Knee     Point              `json:"knee"`
+	Target   *Target            `json:"target,omitempty"`
+	ByPolicy map[string][]Point `json:"curves"`
+	Sources  []keylog.Source    `json:"sources"`
+	Warnings []string           `json:"warnings"`
+
+	Policies []string `json:"-"` // in the order asked for
+	// Fine is LRU's curve at enough sizes to draw.
+	Fine []Point `json:"-"`
+}
+
+// Target holds the size that each policy needs for a hit ratio, or nil if none does.
+type Target struct {
+	HitRatio float64           `json:"hit_ratio"`
+	Sizes    map[string]*int64 `json:"sizes"`
+}
+
+// leastInSample is the smallest cache that can stand for a larger one.
+const leastInSample = 10
+
+// Measure reads the logs once.
+func Measure(logs keylog.Logs, o Options) (*Curves, error) {
+	t, sources, err := readTrace(logs, o)
+	defer t.close()
+	if err != nil {
+		return nil, err
+	}
+	if t.keys() == 0 {
+		return nil, errors.New("--sample caught no key; raise it, or leave it out")
+	}
+	c := &Curves{
+		Requests: t.requests, DistinctKeys: t.keys(), Sample: o.Sample, Floor: float64(t.keys()) / float64(t.requests),
+		ByPolicy: map[string][]Point{}, Sources: sources, Warnings: keylog.Warnings(sources), Policies: o.Policies,
+	}
+	least := int64(1)
+	if o.Sample < 1 {
+		least = int64(math.Ceil(leastInSample / o.Sample))
+	}
+	if o.Sizes == nil {
+		o.Sizes = sizesBetween(least, t.keys(), 1)
+	}
+	c.Knee, _ = t.at(lru, t.knee()) // LRU reads no file
+	for _, size := range sizesBetween(min(least, o.Sizes[0]), max(t.keys(), o.Sizes[len(o.Sizes)-1]), 8) {
+		p, _ := t.at(lru, size)
+		c.Fine = append(c.Fine, p)
+	}
+	err = c.simulate(t, o, logs.Progress)
+	c.doubtSample(t, least, o.Sizes[0])
+	return c, err
+}
+
+// sizesBetween returns sizes that rise by a number of steps to each doubling.
+func sizesBetween(least, most int64, steps float64) (sizes []int64) {
+	for i := 0.0; math.Exp2(i/steps) < float64(most); i++ {
+		if size := int64(math.Exp2(i / steps)); size >= least {
+			sizes = append(sizes, size)
+		}
+	}
+	return slices.Compact(append(sizes, most))
+}
+
+func (c *Curves) simulate(t *trace, o Options, progress func(string)) error {
+	var jobs []func() error
+	needed := make([]int64, len(o.Policies))
+	for i, policy := range o.Policies {
+		if o.HitRatio > 0 {
+			jobs = append(jobs, func() (err error) { needed[i], err = t.needed(policy, o.HitRatio); return err })
+		}
+		curve := make([]Point, len(o.Sizes))
+		c.ByPolicy[policy] = curve
+		for j, size := range o.Sizes {
+			jobs = append(jobs, func() (err error) { curve[j], err = t.at(policy, size); return err })
+		}
+	}
+	var group errgroup.Group
+
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, job := range jobs {
+		if group.Go(job); progress != nil {
+			progress(fmt.Sprintf("Simulating cache %d of %d", i+1, len(jobs)))
+		}
+	}
+	err := group.Wait()
+	if o.HitRatio > 0 {
+		c.Target = &Target{o.HitRatio, map[string]*int64{}}
+		for i, policy := range o.Policies {
+			if c.Target.Sizes[policy] = nil; needed[i] > 0 {
+				c.Target.Sizes[policy] = &needed[i]
+			}
+		}
+	}
+	return err
+}
+
+func (c *Curves) doubtSample(t *trace, least, smallest int64) {
+	if c.Sample == 1 {
+		return
+	}
+	if caught := len(t.lru) - 1; caught < 1000 {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("The sample has only %s, so every figure is rough. Raise --sample.", human.Plural(caught, "key")))
+	}
+	if c.Target != nil {
+		for _, size := range c.Target.Sizes {
+			if size != nil {
+				smallest = min(smallest, *size)
+			}
+		}
+	}
+	if smallest < least {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("Sizes under %s are under %d entries in the sample, too few to trust. Raise --sample.",
+			human.Count(least), leastInSample))
+	}
+}

@@ -1,0 +1,66 @@
+package mrc
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/cacheload/cacheload/internal/keylog"
+)
+
+// A spool keeps a log's keys in a temporary file, to be run through many caches
+// without the memory growing with the log.
+type spool struct {
+	file *os.File
+	out  *bufio.Writer
+}
+
+const idBytes = 4
+
+func newSpool() (*spool, error) {
+	f, err := os.CreateTemp("", "cacheload-mrc-")
+	if err != nil {
+		return nil, spoolError(err)
+	}
+	_ = os.Remove(f.Name()) // where the system allows it, so that an interrupt leaves nothing
+	return &spool{f, bufio.NewWriterSize(f, 64<<10)}, nil
+}
+
+func spoolError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("comparing policies needs a temporary file of 4 bytes a request: %w; set TMPDIR to a folder with room", err)
+}
+
+// add leaves any error for flush to report.
+func (s *spool) add(key keylog.ID) {
+	_, _ = s.out.Write(binary.LittleEndian.AppendUint32(s.out.AvailableBuffer(), key))
+}
+
+func (s *spool) flush() error { return spoolError(s.out.Flush()) }
+
+// each may be called by several goroutines at once, after flush.
+func (s *spool) each(visit func(keylog.ID)) error {
+	all, chunk := io.NewSectionReader(s.file, 0, math.MaxInt64), make([]byte, 64<<10)
+	for {
+		n, err := all.Read(chunk)
+		for i := 0; i < n; i += idBytes {
+			visit(binary.LittleEndian.Uint32(chunk[i:]))
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return spoolError(err)
+		}
+	}
+}
+
+func (s *spool) close() {
+	_ = s.file.Close()
+	_ = os.Remove(s.file.Name())
+}

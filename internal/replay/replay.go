@@ -1,0 +1,96 @@
+// Package replay holds a log's own sequence of requests, to be sent again.
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/keylog"
+)
+
+// Log is read-only once it is made.
+type Log struct {
+	// Ranks holds each request's key, by its popularity from 1.
+	Ranks []uint32
+	// Names and Counts are by rank, from 0.
+	Names  []string
+	Counts []int64
+	// Times, if they were asked for, count from the first request. Span is just
+	// past the last.
+	Times    []time.Duration
+	Span     time.Duration
+	Warnings []string
+}
+
+// maxRequests bounds a log at about 1 GB of memory, besides its keys.
+const maxRequests = 100_000_000
+
+const untimed = "leave out --replay-speed to send the keys at --rate"
+
+// Read reads logs into memory. It refuses times that are missing or run backwards.
+func Read(logs keylog.Logs, timed bool) (*Log, error) {
+	l, detail := new(Log), keylog.KeysOnly
+	if timed {
+		detail = keylog.WithTimes
+	}
+	var keys keylog.Keys
+	sources, err := logs.Read(detail, func(r keylog.Request) error {
+		switch last := len(l.Times) - 1; {
+		case len(l.Ranks) == maxRequests:
+			return errors.New("it is over the limit of " + human.Count(maxRequests) + " requests for a replay; cut it with head, or use --keys-from")
+		case !timed:
+		case r.Time == keylog.None:
+			return fmt.Errorf("line %d has no time that can be read; name the field with --time-field, or %s", r.Line, untimed)
+		case last >= 0 && r.Time < l.Times[last]:
+			return fmt.Errorf("time runs backwards at line %d, by %s; sort the log by time and name several oldest first, or %s",
+				r.Line, human.Duration(l.Times[last]-r.Time), untimed)
+		default:
+			l.Times = append(l.Times, r.Time)
+		}
+		l.Ranks = append(l.Ranks, keys.Add(r.Key))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.Warnings = keylog.Warnings(sources)
+	if l.rank(&keys); timed {
+		l.spread()
+	}
+	return l, nil
+}
+
+func (l *Log) rank(keys *keylog.Keys) {
+	rankOf := make([]uint32, len(keys.Names))
+	for i, id := range keys.Ranked() {
+		rankOf[id] = uint32(i + 1)
+		l.Names, l.Counts = append(l.Names, keys.Names[id]), append(l.Counts, keys.Counts[id])
+	}
+	for i, id := range l.Ranks {
+		l.Ranks[i] = rankOf[id]
+	}
+}
+
+// spread spaces requests with one time evenly over the log's unit of time. Sent at
+// once, they would be a stampede that never happened.
+func (l *Log) spread() {
+	unit, first := time.Second, l.Times[0]
+	for _, t := range l.Times {
+		for t%unit != 0 {
+			unit /= 10
+		}
+	}
+	l.Span = l.Times[len(l.Times)-1] - first + unit
+	for rest := l.Times; len(rest) > 0; {
+		at, n := rest[0], 1
+		for n < len(rest) && rest[n] == at {
+			n++
+		}
+		for i := range n {
+			rest[i] = at - first + unit*time.Duration(i)/time.Duration(n)
+		}
+		rest = rest[n:]
+	}
+}

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cacheload/cacheload/internal/chart"
+	"github.com/cacheload/cacheload/internal/human"
+)
+
+// A logPlot has curves over a count, on a log scale from 1.
+type logPlot struct {
+	Title, Caption, XName string
+	XEnd                  float64
+	// YLeast is above zero for a log scale.
+	YLeast, YTop float64
+	YLabel       func(float64) string
+	Curves       []curve
+}
+
+// A curve is NaN where it has no value.
+type curve struct {
+	name string
+	mark rune
+	at   func(x float64) float64
+}
+
+// Chart draws the plot for HTML.
+func (p logPlot) Chart() chart.Chart {
+	const steps = 24 // to a decade
+	decades := max(math.Ceil(math.Log10(p.XEnd)), 1)
+	count := func(decades float64) string { return human.Count(int64(math.Round(math.Pow(10, decades)))) }
+	plot := chart.Plot{
+		Title: p.Title, Caption: p.Caption, X: chart.Decades(decades), XLabel: count, Y: chart.Linear(p.YTop), YLabel: p.YLabel, Sloped: true,
+		Reading: func(from, _ float64) string { return p.XName + " " + count(from) },
+	}
+	if p.YLeast > 0 {
+		plot.Y = chart.Log(p.YLeast, p.YTop)
+	}
+	for i, c := range p.Curves {
+		s := chart.Series{Name: c.name, Class: "v" + strconv.Itoa(i), Step: 1.0 / steps, Format: p.YLabel}
+		for step := 0.0; step <= math.Ceil(steps*math.Log10(p.XEnd)); step++ {
+			s.Values = append(s.Values, c.at(min(math.Round(math.Pow(10, step/steps)), p.XEnd)))
+		}
+		plot.Series = append(plot.Series, s)
+	}
+	return plot.Chart()
+}
+
+// lines draws the curves that have a mark, the first on top.
+func (p logPlot) lines() []string {
+	const columns, rows, margin = 60, 12, 11
+	if p.XEnd < 10 {
+		return nil
+	}
+	height := func(y float64) float64 {
+		if p.YLeast > 0 {
+			return math.Log(y/p.YLeast) / math.Log(p.YTop/p.YLeast)
+		}
+		return y / p.YTop
+	}
+	var cells [rows][columns]rune
+	var legend []string
+	for _, c := range p.Curves {
+		if c.mark == 0 {
+			continue
+		}
+		legend = append(legend, string(c.mark)+" "+c.name)
+		for column := range columns {
+			row := math.Round(height(c.at(math.Round(math.Pow(p.XEnd, float64(column)/(columns-1))))) * (rows - 1))
+			if row >= 0 && row < rows && cells[int(row)][column] == 0 {
+				cells[int(row)][column] = c.mark
+			}
+		}
+	}
+	lines := []string{p.Title + "   " + strings.Join(legend, "  ")}
+	labels := map[int]string{0: p.YLabel(p.YLeast), rows - 1: p.YLabel(p.YTop)}
+	for row, cells := range slices.Backward(cells[:]) {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%*s │%s", margin, labels[row], strings.ReplaceAll(string(cells[:]), "\x00", " ")), " "))
+	}
+	return append(lines, fmt.Sprintf("%*s └%s", margin, "", strings.Repeat("─", columns)), fmt.Sprintf("%*s  %s", margin, p.XName, p.decadeLabels(columns)))
+}
+
+func (p logPlot) decadeLabels(columns int) (line string) {
+	for decade := 0; math.Pow10(decade) <= p.XEnd; decade++ {
+		column := int(math.Round(float64(decade) / math.Log10(p.XEnd) * float64(columns-1)))
+		line = fmt.Sprintf("%-*s%.0f%s ", column, line, math.Pow10(decade%3), [...]string{"", "k", "M", "G", "T"}[min(decade/3, 4)])
+	}
+	return strings.TrimSpace(line)
+}

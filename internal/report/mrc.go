@@ -1,0 +1,114 @@
+package report
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/mrc"
+)
+
+// Curves describes how the miss ratio of some logs falls with the cache's size.
+func Curves(c *mrc.Curves) Study {
+	s := Study{
+		Title: "How much cache is enough", Plot: curvesPlot(c), Tables: []table{curvesTable(c)}, Sources: sourceFacts(c.Sources), Warnings: c.Warnings,
+		Headline: fmt.Sprintf("%s for %s.", human.Plural(c.Requests, "request"), human.Plural(c.DistinctKeys, "distinct key")),
+		Facts:    []fact{{"Floor", human.Percent(c.Floor) + " miss at any size, since each key's first request must"}},
+	}
+	if c.Floor < 1 {
+		s.Facts = append(s.Facts, fact{"Knee", fmt.Sprintf("at %s entries LRU misses %s; past that, an entry saves fewer misses than the average one",
+			human.Count(c.Knee.Size), human.Percent(c.Knee.MissRatio))})
+	}
+	if c.Sample < 1 {
+		s.Facts = append(s.Facts, fact{"Sample", human.Percent(c.Sample) + " of the keys, so every figure but the requests is an estimate"})
+	}
+	if c.Target != nil {
+		s.Headline = targetStory(c) + " The log has " + s.Headline
+	}
+	return s
+}
+
+func targetStory(c *mrc.Curves) string {
+	var needs []string
+	for _, policy := range c.Policies {
+		if size := c.Target.Sizes[policy]; size != nil {
+			needs = append(needs, fmt.Sprintf("%s entries under %s", human.Count(*size), policy))
+		}
+	}
+	goal := strconv.FormatFloat(100*c.Target.HitRatio, 'g', 10, 64) + "%"
+	if needs == nil {
+		return fmt.Sprintf("No size reaches a hit ratio of %s: the most is %s.", goal, human.Percent(1-c.Floor))
+	}
+	return fmt.Sprintf("A hit ratio of %s needs %s.", goal, human.List(needs, "or"))
+}
+
+func curvesPlot(c *mrc.Curves) logPlot {
+	p := logPlot{
+		Title: "Miss ratio by size", Caption: "The share of the requests that miss, by the entries that the cache holds.", XName: "entries",
+		XEnd: float64(c.Fine[len(c.Fine)-1].Size), YTop: 1, YLabel: human.Percent, Curves: []curve{{"lru", '●', between(c.Fine)}},
+	}
+	for _, policy := range c.Policies {
+		if policy != "lru" {
+			p.Curves = append(p.Curves, curve{name: policy, at: between(c.ByPolicy[policy])})
+		}
+	}
+	p.Curves = append(p.Curves, curve{"floor", '·', func(float64) float64 { return c.Floor }})
+	return p
+}
+
+// between joins points with lines that are straight on a log scale.
+func between(points []mrc.Point) func(float64) float64 {
+	return func(size float64) float64 {
+		switch i, exact := slices.BinarySearchFunc(points, size, func(p mrc.Point, size float64) int { return cmp.Compare(float64(p.Size), size) }); {
+		case exact:
+			return points[i].MissRatio
+		case i == 0 || i == len(points):
+			return math.NaN()
+		default:
+			a, b := points[i-1], points[i]
+			return a.MissRatio + (b.MissRatio-a.MissRatio)*math.Log(size/float64(a.Size))/math.Log(float64(b.Size)/float64(a.Size))
+		}
+	}
+}
+
+func curvesTable(c *mrc.Curves) table {
+	first, alone := c.ByPolicy[c.Policies[0]], len(c.Policies) == 1
+	t := table{Header: append([]string{"entries"}, c.Policies...), Notes: []string{
+		"Sizes are entries, not bytes. Miss ratios are by request, from an empty cache.",
+	}}
+	if alone {
+		t.Header = []string{"entries", "misses", c.Policies[0] + " miss ratio"}
+	}
+	t.Header = append(t.Header, "gain")
+	t.note("The gain is the points of " + c.Policies[0] + "'s miss ratio that a size saves over the one above.")
+	for i, p := range first {
+		row := []string{human.Count(p.Size)}
+		if alone {
+			row = append(row, human.Count(p.Misses))
+		}
+		for _, policy := range c.Policies {
+			row = append(row, fmt.Sprintf("%.2f%%", 100*c.ByPolicy[policy][i].MissRatio))
+		}
+		if row = append(row, ""); i > 0 {
+			row[len(row)-1] = fmt.Sprintf("%.2f", 100*(first[i-1].MissRatio-p.MissRatio))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// CurvesCSV writes a row for each policy and size.
+func CurvesCSV(w io.Writer, c *mrc.Curves) error {
+	rows := [][]string{{"policy", "size", "misses", "miss_ratio"}}
+	for _, policy := range c.Policies {
+		for _, p := range c.ByPolicy[policy] {
+			rows = append(rows, []string{policy, strconv.FormatInt(p.Size, 10), strconv.FormatInt(p.Misses, 10), strconv.FormatFloat(p.MissRatio, 'f', -1, 64)})
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

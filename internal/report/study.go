@@ -1,0 +1,72 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/keylog"
+)
+
+// A Study is the report of what some logs show, ready for any format.
+type Study struct {
+	Title, Headline string
+	Facts           []fact
+	Plot            logPlot
+	Tables          []table
+	Closing         []string
+	Sources         []fact
+	Warnings        []string
+}
+
+// Table writes the study for a terminal.
+func (s Study) Table(w io.Writer, colour bool) error {
+	t := &terminal{colour: colour}
+	t.headline(s.Headline)
+	t.facts(s.Facts)
+	unlessEmpty(t.preformatted, s.Plot.lines())
+	for _, tab := range s.Tables {
+		t.table(tab)
+	}
+	t.facts(s.Sources)
+	for _, text := range s.Closing {
+		t.paragraph(text)
+	}
+	unlessEmpty(t.warnings, s.Warnings)
+	return t.flush(w)
+}
+
+// HTML writes the study as one page that needs no network.
+func (s Study) HTML(w io.Writer) error { return templates().ExecuteTemplate(w, "study.html", s) }
+
+func sourceFacts(sources []keylog.Source) (list []fact) {
+	for _, s := range sources {
+		if s.Key == "" {
+			list = append(list, fact{"Read", s.Name + ", which is empty"})
+			continue
+		}
+		text := fmt.Sprintf("%s as %s, taking %s as the key, as in %s", s.Name, s.Format, s.Key, shortened(s.FirstKey))
+		if s.NotReads > 0 {
+			text += "; left out " + human.Count(s.NotReads) + " other than reads"
+		}
+		if s.Unmatched > 0 {
+			text += "; left out " + human.Count(s.Unmatched) + " that did not match"
+		}
+		list = append(list, fact{"Read", text})
+	}
+	return list
+}
+
+// shortened keeps a key from pushing a table's columns off the screen.
+func shortened(key string) string {
+	const most = 44
+	quoted := strconv.QuoteToGraphic(key)
+	if key != "" {
+		quoted = quoted[1 : len(quoted)-1]
+	}
+	if runes := []rune(quoted); len(runes) > most {
+		return string(runes[:most/2]) + "…" + string(runes[len(runes)-most/2+1:])
+	}
+	return quoted
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"sync"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/draw"
+	"github.com/cacheload/cacheload/internal/evict"
+)
+
+// A shard keeps its entries in one slice, and their values in slabs. None of it
+// holds a pointer per entry, so the garbage collector's work does not grow with it.
+type shard struct {
+	sync.Mutex
+	*MemoryConfig
+	size    int
+	keys    *evict.Cache
+	entries []stored // by slot
+	arenas  map[int]*arena
+}
+
+type stored struct {
+	Entry
+	size, place int32 // of its value, if it has one
+}
+
+// empty takes constant time, so losing a large cache does not stall the run.
+func (s *shard) empty() {
+	s.keys, s.entries = evict.New(s.Policy, s.size), s.entries[:0]
+	for _, a := range s.arenas {
+		a.used, a.free = 0, a.free[:0]
+	}
+}
+
+func (s *shard) put(c *Change, now time.Duration) bool {
+	slot, found := s.keys.Peek(uint64(c.Key))
+	switch {
+	case c.Only && (found && s.entries[slot].Entry != c.From || !found && c.From.State != Absent):
+		return false
+	case c.To.State == Absent && found:
+		s.remove(slot)
+		fallthrough
+	case c.To.State == Absent:
+		return true
+	case !found:
+		// So even an unbounded cache holds little more than its live keys.
+		if idle, ok := s.keys.Idlest(); ok && s.end(&s.entries[idle].Entry) <= now {
+			s.remove(idle)
+		}
+		for slot = s.keys.Add(uint64(c.Key)); len(s.entries) <= int(slot); {
+			s.entries = append(s.entries, stored{})
+		}
+	}
+	e := &s.entries[slot]
+	e.Entry = c.To
+	if s.resize(e, s.Contents.size(c.Key, &c.To)); e.size > 0 {
+		draw.FillValue(s.arenas[int(e.size)].value(e.place), c.Key.id())
+	}
+	return true
+}
+
+func (s *shard) remove(slot evict.Slot) {
+	s.keys.Remove(slot)
+	s.resize(&s.entries[slot], 0)
+}
+
+func (s *shard) resize(e *stored, size int) {
+	if size == int(e.size) {
+		return
+	}
+	if old := s.arenas[int(e.size)]; old != nil {
+		old.free = append(old.free, e.place)
+	}
+	if e.size = int32(size); size > 0 {
+		if s.arenas[size] == nil {
+			s.arenas[size] = &arena{size: size, perSlab: max(1, slabBytes/size)}
+		}
+		e.place = s.arenas[size].take()
+	}
+}
+
+// An arena holds values of one size.
+type arena struct {
+	size, perSlab int
+	slabs         [][]byte
+	used          int32
+	free          []int32
+}
+
+const slabBytes = 64 << 10
+
+func (a *arena) take() (place int32) {
+	if last := len(a.free) - 1; last >= 0 {
+		place, a.free = a.free[last], a.free[:last]
+		return place
+	}
+	if int(a.used) == len(a.slabs)*a.perSlab {
+		a.slabs = append(a.slabs, make([]byte, a.perSlab*a.size))
+	}
+	a.used++
+	return a.used - 1
+}
+
+func (a *arena) value(place int32) []byte {
+	return a.slabs[int(place)/a.perSlab][int(place)%a.perSlab*a.size:][:a.size]
+}
