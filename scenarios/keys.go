@@ -27,6 +27,7 @@ func fitLog(logs keylog.Logs) (fitted, error) {
 	if err != nil {
 		return fitted{}, err
 	}
+	keys.Flush()
 	f := fitted{warnings: keylog.Warnings(sources), names: sync.OnceValue(func() (names []string) {
 		for _, id := range keys.Ranked() {
 			names = append(names, keys.Names[id])

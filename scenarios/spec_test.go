@@ -80,7 +80,7 @@ func TestBadFilesNameTheLine(t *testing.T) {
 		"\nttl: 60":                `s.yaml:2: ttl "60": must be a time`,
 		"rate: 1\nrate: 2":         "s.yaml:2: rate is already set",
 		"rate: [1, 2]":             "takes one value",
-		"origin:\n  latency: 1s":   "nothing is nested",
+		"origin:\n  latency: 1s":   "only events and classes are nested",
 		"scenario: cold":           `did you mean "cold-start"`,
 		"rate:2000":                "line 1 is not a key, a colon, a space and a value",
 		"rate: 1\n---\nrate: 2":    "second document",

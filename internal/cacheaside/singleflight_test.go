@@ -26,16 +26,17 @@ type answer struct {
 	at time.Duration
 }
 
-// play sends requests to two instances with singleflight, whose loads take 100ms.
-func play(t *testing.T, ttl, roundTrip time.Duration, requests []target.Request) ([]answer, int64) {
+// play sends requests to two instances with a mitigation, whose loads take 100ms.
+func play(t *testing.T, mitigation string, ttl, roundTrip time.Duration, requests []target.Request) ([]answer, int64) {
 	t.Helper()
 	c := new(clock.Virtual)
 	model := origin.NewModel(c, origin.Config{Latency: 100 * ms})
 	keys, _ := workload.New(workload.Config{Classes: []workload.Class{{Share: 1, Keys: 100}}, Instances: 2})
 	memory := store.NewMemory(c, store.MemoryConfig{Contents: store.Contents{ValueSize: func(uint64) int { return 1 }}})
 	app := cacheaside.New(cacheaside.Config{
-		Clock: c, Origin: model.Load, Workload: keys, TTL: func(uint64) time.Duration { return ttl }, Mitigations: []string{"singleflight"},
-		Store: &store.Distant{Store: memory, Clock: c, RoundTrip: roundTrip},
+		Clock: c, Origin: model.Load, Workload: keys, TTL: func(uint64) time.Duration { return ttl }, Mitigations: []string{mitigation},
+		Tuning: cacheaside.Tuning{LockTTL: 200 * ms, LockPoll: 10 * ms},
+		Store:  &store.Distant{Store: memory, Clock: c, RoundTrip: roundTrip},
 	})
 	answers := make([]answer, len(requests))
 	c.Run(func() {
@@ -51,7 +52,7 @@ func play(t *testing.T, ttl, roundTrip time.Duration, requests []target.Request)
 }
 
 func TestWaitersKeepTheirDeadlinesAndShareTheLeadersFate(t *testing.T) {
-	answers, loads := play(t, time.Hour, 0, []target.Request{
+	answers, loads := play(t, "singleflight", time.Hour, 0, []target.Request{
 		{Key: 1, Deadline: time.Second},
 		{Key: 1, Due: 10 * ms, Deadline: 40 * ms},
 		{Key: 1, Due: 20 * ms, Deadline: time.Second},
@@ -74,7 +75,7 @@ func TestWaitersKeepTheirDeadlinesAndShareTheLeadersFate(t *testing.T) {
 
 // The second request misses at 124ms, and hears of it after the flight has ended.
 func TestAMissJustBeforeTheWriteStartsNoSecondLoad(t *testing.T) {
-	answers, loads := play(t, time.Hour, 10*ms, []target.Request{
+	answers, loads := play(t, "singleflight", time.Hour, 10*ms, []target.Request{
 		{Key: 1, Deadline: time.Second},
 		{Key: 1, Due: 119 * ms, Deadline: time.Second, Instance: 1},
 	})
@@ -90,7 +91,7 @@ func TestCoalescingMatchesTheSingleflightPackage(t *testing.T) {
 		// No request falls due just as a load ends.
 		requests[i] = target.Request{Key: r.Uint64N(20), Instance: r.IntN(2), Due: time.Duration(i) * (3*ms + 1), Deadline: time.Hour}
 	}
-	answers, loads := play(t, 0, 0, requests) // nothing stays cached
+	answers, loads := play(t, "singleflight", 0, 0, requests) // nothing stays cached
 
 	synctest.Test(t, func(t *testing.T) {
 		var groups [2]singleflight.Group

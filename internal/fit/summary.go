@@ -56,15 +56,16 @@ const topKeys = 10
 
 // Summarise reads the logs once. A nil class takes keys apart by their prefixes.
 func Summarise(logs keylog.Logs, class *regexp.Regexp) (*Summary, error) {
-	var keys keylog.Keys
 	var stack mrc.Stack
+	add, finish := inBackground(stack.Add)
+	keys := keylog.Keys{Each: add}
 	var rate rateMeter
 	var latencies histo.Histogram
 	s := new(Summary)
 	var err error
 	s.Sources, err = logs.Read(keylog.WithLatencies, func(r keylog.Request) error {
 		s.Requests++
-		stack.Add(keys.Add(r.Key))
+		keys.Add(r.Key)
 		if r.Time != keylog.None {
 			rate.add(r.Time)
 		}
@@ -73,7 +74,8 @@ func Summarise(logs keylog.Logs, class *regexp.Regexp) (*Summary, error) {
 		}
 		return nil
 	})
-	if err != nil {
+	keys.Flush()
+	if finish(); err != nil {
 		return nil, err
 	}
 	s.Warnings = keylog.Warnings(s.Sources)

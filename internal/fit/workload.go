@@ -11,6 +11,9 @@ import (
 	"github.com/cacheload/cacheload/internal/human"
 )
 
+// leastRate gives a run of the usual length twenty requests.
+const leastRate = 1
+
 // WriteScenario writes the workload as a scenario file, based on a built-in one.
 func (s *Summary) WriteScenario(w io.Writer, scenario string) error {
 	if s.Alpha == nil {
@@ -19,7 +22,9 @@ func (s *Summary) WriteScenario(w io.Writer, scenario string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Fitted to %s for %s.\n", human.Plural(s.Requests, "request"), human.Plural(s.DistinctKeys, "key"))
 	fmt.Fprintf(&b, "scenario: %s\nkeys: %d\nalpha: %g\n", scenario, *s.Keys, *s.Alpha)
-	if s.MeanRate != nil {
+	if s.MeanRate != nil && *s.MeanRate < leastRate {
+		fmt.Fprintf(&b, "rate: %d # the busiest second; the mean, %s, is too low to measure\n", *s.PeakRate, human.Number(*s.MeanRate))
+	} else if s.MeanRate != nil {
 		fmt.Fprintf(&b, "rate: %s # the mean; the busiest second had %d\n", strconv.FormatFloat(threeDigits(*s.MeanRate), 'f', -1, 64), *s.PeakRate)
 	}
 	if l := s.Latency; l != nil && l.P50 > 0 && l.P99 <= float64(time.Hour.Milliseconds()) {

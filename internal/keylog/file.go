@@ -29,10 +29,10 @@ type file struct {
 	held         line // an unfinished row, with heldLines in it
 	heldLines    int64
 
-	host, otherHost string
-	firstUntimed    string
-	timed, lasted   int64 // requests with a time, and with a latency
-	shown           time.Time
+	host, otherHost        string
+	firstUntimed, firstOdd string // times and latencies that could not be read
+	timed, lasted          int64  // requests with a time, and with a latency
+	shown                  time.Time
 }
 
 func (f *file) begin(sample []line) (err error) {
@@ -141,7 +141,7 @@ func (f *file) addRecord(l line) error {
 
 func (f *file) addTimes(l line, request *Request) {
 	if f.Time != "" {
-		if at, ok := f.times.read(f.record.time); ok {
+		if at, ok := f.times.read(f.record.time); ok && (f.timed > 0 || !spreadsheetDate.Match(f.record.time)) {
 			request.Time, f.timed = at, f.timed+1
 		} else if f.firstUntimed == "" {
 			f.firstUntimed = fmt.Sprintf("line %d has %.40q", l.number, f.record.time)
@@ -150,6 +150,8 @@ func (f *file) addTimes(l line, request *Request) {
 	if f.detail >= WithLatencies && len(f.record.latency) > 0 {
 		if took, ok := f.latencies.read(f.record.latency); ok {
 			request.Latency, f.lasted = took, f.lasted+1
+		} else if f.firstOdd == "" && f.record.latency[0] != '-' {
+			f.firstOdd = fmt.Sprintf("line %d has %.40q", l.number, f.record.latency)
 		}
 	}
 }
@@ -201,6 +203,9 @@ func (f *file) endTimes() error {
 	case f.latencies.unsure():
 		problem = fmt.Sprintf("the latencies in %s have no unit; give --latency-unit", f.Latency)
 	case f.lasted > 0:
+		if f.firstOdd != "" {
+			f.warn(fmt.Sprintf("%s in %s, and such latencies are left out; write plain numbers.", f.firstOdd, f.Latency))
+		}
 		return nil
 	case f.LatencyField != "":
 		problem = fmt.Sprintf("--latency-field %q holds no numbers; name another field", f.LatencyField)

@@ -70,7 +70,7 @@ var formats = []struct {
 	{Combined, regexp.MustCompile(`(?i)^[^"{]* \[[^\]]*\] "[A-Z]+ `), openCombined},
 	{Twitter, regexp.MustCompile(`(?i)^"?\d+` + twitterCell + `[^,;\t]+(` + twitterCell + `\d+){3}` + twitterCell +
 		`(gets?|set|add|replace|cas|append|prepend|delete|incr|decr)` + twitterCell + `\d+"?\s*$`), openTwitter},
-	{Meta, regexp.MustCompile(`(?i)\bop\b.*\bop_count\b|\bop_count\b.*\bop\b`), openMeta},
+	{Meta, regexp.MustCompile(`(?i)\bop\b.*\bop[ _-]?count\b|\bop[ _-]?count\b.*\bop\b`), openMeta},
 	{Table, nil, openTable},
 	{KeyList, nil, openKeyList},
 }

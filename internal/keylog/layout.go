@@ -175,7 +175,7 @@ func (l *layout) read(cell func(column) []byte, r *record) reading {
 	}
 	if l.repeat != 0 {
 		var err error
-		if r.repeat, err = strconv.ParseInt(string(cell(l.repeat)), 10, 64); err != nil || r.repeat < 0 || r.repeat > maxRepeat {
+		if r.repeat, err = strconv.ParseInt(strings.TrimSuffix(string(cell(l.repeat)), ".0"), 10, 64); err != nil || r.repeat < 0 || r.repeat > maxRepeat {
 			return unreadable
 		}
 	}

@@ -3,6 +3,7 @@ package keylog
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,11 @@ type table struct {
 	splitter
 	title int
 	// ragged allows rows that are longer than the header.
-	ragged bool
+	ragged       bool
+	decimalComma bool
 }
+
+var commaFraction = regexp.MustCompile(`\d,\d`)
 
 func openTable(o *Options, sample []line) (parser, error) {
 	return findTable(o, sample).open(o, sample)
@@ -26,6 +30,10 @@ func (t *table) open(o *Options, sample []line) (parser, error) {
 		l := sample[min(t.title, len(sample)-1)]
 		return parser{}, fmt.Errorf("%w. Line %d is %s", err, l.number, l.excerpt())
 	}
+	t.decimalComma = t.delimiter == ';' && slices.ContainsFunc(sample, func(l line) bool {
+		t.split(l.text)
+		return commaFraction.Match(t.cell(t.latency))
+	})
 	p := t.parser(t.parse)
 	p.title = t.title
 	return p, nil
@@ -96,8 +104,8 @@ func (t *table) parse(text []byte, r *record) reading {
 		return unreadable // its cells may not be under their headings
 	}
 	outcome := t.read(t.cell, r)
-	if t.delimiter == ';' && bytes.Count(r.latency, []byte(",")) == 1 { // semicolons go with a decimal comma
-		r.latency = bytes.Replace(r.latency, []byte(","), []byte("."), 1)
+	if t.decimalComma {
+		r.latency = bytes.ReplaceAll(bytes.ReplaceAll(r.latency, []byte("."), nil), []byte(","), []byte("."))
 	}
 	return outcome
 }

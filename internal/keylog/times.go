@@ -22,6 +22,9 @@ var timeLayouts = []string{
 	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "02/Jan/2006:15:04:05",
 }
 
+// A spreadsheet counts days from 1900, which would pass for seconds.
+var spreadsheetDate = regexp.MustCompile(`^4\d{4}[.,]\d{5,}$`)
+
 // read returns the time since 1970, or since the log's own start.
 func (t *timeReader) read(text []byte) (time.Duration, bool) {
 	if !bytes.Equal(text, t.text) {

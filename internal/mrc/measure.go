@@ -41,22 +41,23 @@ func readTrace(logs keylog.Logs, o Options) (t *trace, sources []keylog.Source, 
 			return t, nil, err
 		}
 	}
-	var keys keylog.Keys
 	var stack Stack
+	keys := keylog.Keys{Nameless: true, Each: func(ids []keylog.ID) {
+		if stack.Add(ids); t.spool != nil {
+			t.spool.add(ids)
+		}
+	}}
 	hashes, bounded := draw.New(o.Seed, draw.Sample), slices.Contains(o.Policies, Belady)
 	sources, err = logs.Read(keylog.KeysOnly, func(r keylog.Request) error {
 		if t.requests++; o.Sample < 1 && hashes.Float(xxhash.Sum64(r.Key)) >= o.Sample {
 			return nil
 		}
-		id := keys.Add(r.Key)
-		if stack.Add(id); t.spool != nil {
-			t.spool.add(id)
-		}
-		if bounded && stack.requests > maxBelady {
+		if keys.Add(r.Key); bounded && stack.requests > maxBelady {
 			return fmt.Errorf("belady is limited to %s requests, which it holds in memory; give --sample", human.Count(maxBelady))
 		}
 		return nil
 	})
+	keys.Flush()
 	if t.lru = stack.Misses(); err == nil && t.spool != nil {
 		err = t.spool.flush()
 	}

@@ -38,9 +38,7 @@ func spoolError(err error) error {
 }
 
 // add leaves any error for flush to report.
-func (s *spool) add(key keylog.ID) {
-	_, _ = s.out.Write(binary.LittleEndian.AppendUint32(s.out.AvailableBuffer(), key))
-}
+func (s *spool) add(keys []keylog.ID) { _ = binary.Write(s.out, binary.LittleEndian, keys) }
 
 func (s *spool) flush() error { return spoolError(s.out.Flush()) }
 

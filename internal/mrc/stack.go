@@ -22,37 +22,43 @@ type Stack struct {
 	requests int64
 }
 
-// Add takes the next request. Keys are numbered in the order first seen.
-func (s *Stack) Add(key keylog.ID) {
-	if int(s.now) == 64*len(s.marks) {
-		s.compact()
+// Add takes the next requests. Keys are numbered in the order first seen.
+func (s *Stack) Add(keys []keylog.ID) {
+	s.requests += int64(len(keys))
+	for _, key := range keys {
+		if int(s.now) == 64*len(s.marks) {
+			s.compact()
+		}
+		if int(key) == len(s.last) {
+			s.last, s.reuses = append(s.last, 0), append(s.reuses, 0)
+		} else {
+			then := s.last[key]
+			s.reuses[len(s.last)-1-int(s.before(then))]++
+			if s.marks[then/64] &^= 1 << (then % 64); then/64 < s.now/64 {
+				s.count(then/64, ^uint32(0)) // −1, as it wraps around
+			}
+		}
+		leaf := s.now / 64
+		s.last[key] = s.now
+		s.marks[leaf] |= 1 << (s.now % 64)
+		if s.now++; s.now%64 == 0 { // a leaf joins the tree only when it is complete
+			s.count(leaf, uint32(bits.OnesCount64(s.marks[leaf])))
+		}
 	}
-	if s.requests++; int(key) == len(s.last) {
-		s.last, s.reuses = append(s.last, 0), append(s.reuses, 0)
-	} else {
-		then := s.last[key]
-		s.reuses[len(s.last)-1-int(s.before(then))]++
-		s.flip(then, ^uint32(0))
-	}
-	s.last[key] = s.now
-	s.flip(s.now, 1)
-	s.now++
 }
 
 // before counts the marks earlier than a tick.
 func (s *Stack) before(tick uint32) uint32 {
 	n := uint32(bits.OnesCount64(s.marks[tick/64] & (1<<(tick%64) - 1)))
-	for i := tick / 64; i > 0; i &= i - 1 {
-		n += s.tree[i-1]
+	for i, tree := tick/64, s.tree; i > 0; i &= i - 1 {
+		n += tree[i-1]
 	}
 	return n
 }
 
-// flip sets or clears a mark. The change is 1, or −1 as it wraps around.
-func (s *Stack) flip(tick, change uint32) {
-	s.marks[tick/64] ^= 1 << (tick % 64)
-	for i := tick / 64; int(i) < len(s.tree); i |= i + 1 {
-		s.tree[i] += change
+func (s *Stack) count(leaf, marks uint32) {
+	for i, tree := leaf, s.tree; int(i) < len(tree); i |= i + 1 {
+		tree[i] += marks
 	}
 }
 
@@ -70,11 +76,8 @@ func (s *Stack) compact() {
 	for s.now = 0; int(s.now) < len(s.last); s.now++ {
 		s.marks[s.now/64] |= 1 << (s.now % 64)
 	}
-	for i, word := range s.marks {
-		s.tree[i] += uint32(bits.OnesCount64(word))
-		if parent := i | (i + 1); parent < len(s.tree) {
-			s.tree[parent] += s.tree[i]
-		}
+	for leaf := range s.now / 64 {
+		s.count(leaf, 64)
 	}
 }
 

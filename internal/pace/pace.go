@@ -70,6 +70,7 @@ func (p Profile) Warp() func(time.Duration) time.Duration {
 			}
 			left, at = left-s.requests(), at+s.seconds
 		}
-		return time.Duration(at*1e9 + 0.5)
+		// Rounding keeps a request that is due on a second from falling just before it.
+		return time.Duration(at * 1e9).Round(100 * time.Nanosecond)
 	}
 }

@@ -35,10 +35,10 @@ func Read(logs keylog.Logs, timed bool) (*Log, error) {
 	if timed {
 		detail = keylog.WithTimes
 	}
-	var keys keylog.Keys
+	keys := keylog.Keys{Each: func(ids []keylog.ID) { l.Ranks = append(l.Ranks, ids...) }}
 	sources, err := logs.Read(detail, func(r keylog.Request) error {
 		switch last := len(l.Times) - 1; {
-		case len(l.Ranks) == maxRequests:
+		case len(l.Ranks) > maxRequests:
 			return errors.New("it is over the limit of " + human.Count(maxRequests) + " requests for a replay; cut it with head, or use --keys-from")
 		case !timed:
 		case r.Time == keylog.None:
@@ -49,12 +49,13 @@ func Read(logs keylog.Logs, timed bool) (*Log, error) {
 		default:
 			l.Times = append(l.Times, r.Time)
 		}
-		l.Ranks = append(l.Ranks, keys.Add(r.Key))
+		keys.Add(r.Key)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	keys.Flush()
 	l.Warnings = keylog.Warnings(sources)
 	if l.rank(&keys); timed {
 		l.spread()

@@ -47,12 +47,12 @@ func rankPlot(s *fit.Summary) logPlot {
 	p := logPlot{
 		Title: "Requests by rank", Caption: "Both scales are logarithmic, so Zipf's law is a straight line.", XName: "rank",
 		XEnd: float64(s.DistinctKeys), YLeast: 1, YTop: max(float64(s.Counts[0]), 2), YLabel: human.Number,
-		Curves: []curve{{"the log", '●', func(rank float64) float64 { return float64(s.Counts[int(rank)-1]) }}},
+		Curves: []curve{{"the log", '●', func(rank float64) float64 { return float64(s.Counts[int(math.Round(rank))-1]) }}},
 	}
 	if s.Alpha != nil {
 		law := s.Law()
 		fitted := func(rank float64) float64 {
-			if requests := law.Probability(uint64(rank)) * float64(s.Requests); requests >= 1 {
+			if requests := law.Probability(1) * math.Pow(rank, -*s.Alpha) * float64(s.Requests); requests >= 1 {
 				return requests
 			}
 			return math.NaN()

@@ -43,7 +43,7 @@ func (p logPlot) Chart() chart.Chart {
 	for i, c := range p.Curves {
 		s := chart.Series{Name: c.name, Class: "v" + strconv.Itoa(i), Step: 1.0 / steps, Format: p.YLabel}
 		for step := 0.0; step <= math.Ceil(steps*math.Log10(p.XEnd)); step++ {
-			s.Values = append(s.Values, c.at(min(math.Round(math.Pow(10, step/steps)), p.XEnd)))
+			s.Values = append(s.Values, c.at(min(math.Pow(10, step/steps), p.XEnd)))
 		}
 		plot.Series = append(plot.Series, s)
 	}
@@ -70,7 +70,7 @@ func (p logPlot) lines() []string {
 		}
 		legend = append(legend, string(c.mark)+" "+c.name)
 		for column := range columns {
-			row := math.Round(height(c.at(math.Round(math.Pow(p.XEnd, float64(column)/(columns-1))))) * (rows - 1))
+			row := math.Round(height(c.at(min(math.Pow(p.XEnd, float64(column)/(columns-1)), p.XEnd))) * (rows - 1))
 			if row >= 0 && row < rows && cells[int(row)][column] == 0 {
 				cells[int(row)][column] = c.mark
 			}

@@ -9,10 +9,10 @@ import (
 	"github.com/cacheload/cacheload/internal/testenv"
 )
 
-func withRedis(t *testing.T, server *testenv.Redis, test func(*Remote)) {
+func withServer(t *testing.T, url string, test func(*Remote)) {
 	t.Helper()
 	c := new(clock.Real)
-	r, err := Open(t.Context(), c, RemoteConfig{URL: server.URL, Connections: 3, Contents: tenBytes, Timeout: time.Minute, End: time.Minute})
+	r, err := Open(t.Context(), c, RemoteConfig{URL: url, Connections: 3, Contents: tenBytes, Timeout: time.Minute, End: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func withRedis(t *testing.T, server *testenv.Redis, test func(*Remote)) {
 
 func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 	server, ctx := testenv.StartRedis(t), t.Context()
-	withRedis(t, server, func(r *Remote) {
+	withServer(t, server.URL, func(r *Remote) {
 		hellos := server.Calls(t, "hello")
 		want := Entry{Value, 1000 * time.Hour, 5, -7, 8, 9, 10}
 		if _, err := r.Put(ctx, Change{Key: 1, To: want}, time.Minute); err != nil {
@@ -45,7 +45,7 @@ func TestRedisKeepsEntriesWithAnExpiry(t *testing.T) {
 // The client would retry READONLY three times by default.
 func TestRedisNeverRetries(t *testing.T) {
 	server := testenv.StartRedis(t)
-	withRedis(t, server, func(r *Remote) {
+	withServer(t, server.URL, func(r *Remote) {
 		server.Client.Do(t.Context(), "replicaof", "127.0.0.1", testenv.FreeAddr(t)[len("127.0.0.1:"):])
 		_, err := r.Put(t.Context(), Change{Key: 1, To: forever}, time.Minute)
 		if err == nil || fault.Cause(err) != "store is read-only (READONLY)" || server.Calls(t, "set") != 1 {

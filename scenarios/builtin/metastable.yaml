@@ -1,4 +1,4 @@
-# A rate that is healthy while warm, at which a lost cache never refills.
+# A rate that is healthy while warm, from which it never refills.
 #
 # Loads wait in the origin's queue until their callers have left, and so fill
 # nothing. Add --retries 2 to see it get worse.

@@ -1,4 +1,4 @@
-# Requests for keys that do not exist go straight through to the origin.
+# Requests for keys that do not exist all reach the origin.
 #
 # Half of them repeat among a few keys, and half are never asked for again.
 scenario: penetration

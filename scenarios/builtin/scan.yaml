@@ -1,4 +1,4 @@
-# A batch job reads every key once, and pushes the popular ones out.
+# A batch job reads every key, and pushes the popular ones out.
 #
 # Its reads count in origin.loads, but not as requests.
 scenario: scan

@@ -1,0 +1,55 @@
+package evict_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/cacheload/cacheload/internal/evict"
+)
+
+func TestEveryPolicyKeepsItsSlotsApartAndItsSize(t *testing.T) {
+	for _, policy := range evict.Policies() {
+		for _, size := range []int{1, 2, 5, 40} {
+			c, r, owners := evict.New(evict.Policy(policy), size), rand.New(rand.NewPCG(1, 2)), map[evict.Slot]uint64{}
+			for range 5000 {
+				key := r.Uint64N(r.Uint64N(100) + 1)
+				switch slot, found := c.Use(key); {
+				case !found:
+					owners[c.Add(key)] = key
+				case owners[slot] != key:
+					t.Fatalf("%s: key %d has the slot of %d", policy, key, owners[slot])
+				case r.IntN(10) == 0:
+					c.Remove(slot)
+				}
+			}
+			if len(owners) != size {
+				t.Errorf("%s: %d slots were used for a size of %d", policy, len(owners), size)
+			}
+		}
+	}
+}
+
+func TestOnlySomePoliciesSurviveAScan(t *testing.T) {
+	for policy, want := range map[evict.Policy]bool{evict.LRU: false, evict.FIFO: false, evict.LFU: true, evict.S3FIFO: true, evict.WTinyLFU: true} {
+		c, kept := evict.New(policy, 100), 0
+		ask := func(key uint64) {
+			if _, hit := c.Use(key); !hit {
+				c.Add(key)
+			}
+		}
+		for i := range uint64(400) {
+			ask(i % 80)
+		}
+		for i := range uint64(500) {
+			ask(1000 + i)
+		}
+		for key := range uint64(80) {
+			if _, found := c.Peek(key); found {
+				kept++
+			}
+		}
+		if kept >= 70 != want || !want && kept > 0 {
+			t.Errorf("%s kept %d of 80", policy, kept)
+		}
+	}
+}

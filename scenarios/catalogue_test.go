@@ -1,0 +1,144 @@
+package scenarios_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/internal/evict"
+	"github.com/cacheload/cacheload/internal/testenv"
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/scenarios"
+	"github.com/cacheload/cacheload/target"
+)
+
+// A cure names a metric, and the share of its value without the cure that is left.
+type cure struct {
+	flags, metric string
+	least, most   float64
+}
+
+var catalogue = map[string]struct {
+	damage string // a metric, which is at least this without a cure
+	least  float64
+	cures  []cure
+}{
+	"metastable": {"recovery", math.Inf(1), []cure{
+		{"mitigations=limit", "recovery", 0, 0}, {"retries=2", "origin.loads", 2, 10}, {"retries=2", "failed.count", 1.05, 10}, {"retries=2", "all.count", 1, 1},
+	}},
+	"penetration":               {"origin.loads", 11_000, []cure{{"mitigations=bloom", "origin.loads", 0, 0.1}, {"mitigations=negative", "origin.loads", 0.48, 0.58}}},
+	"penetration absent-once=1": {"origin.loads", 11_000, []cure{{"mitigations=negative", "origin.loads", 1, 1}}},
+	"write-race": {"outdated.count", 1000, []cure{
+		{"mitigations=lease", "outdated.count", 0, 0}, {"mitigations=version-check", "outdated.count", 0, 0},
+		{"mitigations=version-check+double-delete", "outdated.count", 0, 0}, {"mitigations=double-delete", "outdated.count", 0.01, 0.9},
+	}},
+	"write-race ttl=200ms write-policy=update":  {"outdated.count", 1, []cure{{"mitigations=version-check", "outdated.count", 0, 0}}},
+	"write-race ttl=200ms write-policy=through": {"outdated.count", 1, []cure{{"mitigations=lease", "outdated.count", 0, 0}}},
+	"scan": {"miss.ratio", 0.55, []cure{{"cache-policy=s3-fifo", "miss.ratio", 0.5, 0.72}, {"cache-policy=w-tinylfu", "miss.ratio", 0.5, 0.72}}},
+	"cache-outage": {"timeout.count", 10_000, []cure{
+		{"mitigations=breaker+limit", "timeout.count", 0, 0}, {"mitigations=breaker+limit", "failed.count", 0.3, 0.5}, {"mitigations=breaker", "failed.count", 0.8, 2},
+	}},
+	"origin-outage": {"failed.count", 10_000, []cure{{"mitigations=stale-if-error", "failed.count", 0, 0.01}}},
+	"hot-shard": {"store.busiest_ratio", 0.8, []cure{
+		{"mitigations=replicas", "store.busiest_ratio", 0.12, 0.2}, {"mitigations=local", "store.busiest_ratio", 0, 0.02},
+	}},
+	"rolling-deploy": {"origin.peak_rate", 900, []cure{
+		{"stagger=4s", "origin.peak_rate", 0.3, 0.6}, {"mitigations=prewarm warmup-rate=400", "origin.peak_rate", 0.4, 0.6},
+	}},
+	"cold-start": {"origin.peak_rate", 900, []cure{{"mitigations=prewarm", "origin.peak_rate", 0.3, 0.6}}},
+	"hot-key hot-share=1 rate=5000 origin-concurrency=0 instances=40 duration=8s": {"origin.loads", 1000, []cure{
+		{"mitigations=lock", "origin.loads", 0.001, 0.001}, {"mitigations=lease", "origin.loads", 0.001, 0.001},
+		{"mitigations=swr", "origin.loads", 0.001, 0.001}, {"mitigations=swr", "miss.count", 0, 0},
+		{"mitigations=refresh-ahead", "origin.loads", 0.001, 0.001}, {"mitigations=refresh-ahead", "hit.count", 1.025, 1.026},
+	}},
+}
+
+func TestEachFailureShowsItsDamageAndEachCureItsEnd(t *testing.T) {
+	tests := map[string]func(*testing.T, product){}
+	for scenario, row := range catalogue {
+		tests[scenario] = func(t *testing.T, c product) {
+			runs := map[string][]results.Run{}
+			on := func(flags string) []results.Run {
+				if runs[flags] == nil {
+					runs[flags] = c.metricsOf(t, scenario+" repeat=3 "+flags)
+				}
+				return runs[flags]
+			}
+			for seed := range on("") {
+				bare := &on("")[seed]
+				within(t, bare, row.damage, row.least, math.Inf(1))
+				for _, cure := range row.cures {
+					if left := number(t, &on(cure.flags)[seed], cure.metric) / number(t, bare, cure.metric); !(left >= cure.least && left <= cure.most) {
+						t.Errorf("seed %d: %s leaves %.3g of %s, want %v to %v", seed+1, cure.flags, left, cure.metric, cure.least, cure.most)
+					}
+				}
+			}
+		}
+	}
+	onProduct(t, tests)
+}
+
+func TestLocksAndLeasesOnRealServers(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(*testing.T) string{
+		"redis":     func(t *testing.T) string { return testenv.StartRedis(t).URL },
+		"memcached": func(t *testing.T) string { return "memcached://" + testenv.StartMemcached(t).Addr },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			on := " target=" + start(t) + " rate=300 duration=1s timeout=20s mitigations="
+			for _, cure := range []string{"lock", "lease"} {
+				run := &runAll(t, "hot-key hot-share=1 instances=40 event-at=300ms"+on+cure)[0]
+				within(t, run, "origin.loads", 1, 1)
+				within(t, run, "failed.count", 0, 0)
+			}
+			for cure, most := range map[string]float64{"none": 300, "lease": 0, "version-check": 0} {
+				run := &runAll(t, "write-race keys=2 write-ratio=0.1"+on+cure)[0]
+				within(t, run, "outdated.count", min(most, 1), most)
+				within(t, run, "write.failed", 0, 0)
+			}
+		})
+	}
+}
+
+func randomLine(r *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	on := slices.DeleteFunc(cacheaside.Mitigations(), func(string) bool { return r.IntN(3) > 0 })
+	return fmt.Sprintf("%s mitigations=%s seed=%d rate=100 duration=4s keys=60 event-at=1s event-for=1s ttl=%s origin-concurrency=%s timeout=%s "+
+		"write-ratio=%s write-policy=%s cache-latency=%s cache-size=%s cache-policy=%s retries=%s lock-ttl=%s arrival=%s",
+		pick(scenarios.Names()...), strings.Join(append(on, "none"), "+"), r.Uint32(), pick("2s", "1m"), pick("0", "2"), pick("80ms", "1s"),
+		pick("0", "0.2"), pick("invalidate", "update", "through"), pick("0s", "3ms"), pick("0", "5 warmup=none", "100"), pick(evict.Policies()...),
+		pick("0", "2"), pick("auto", "10ms"), pick("constant", "poisson"))
+}
+
+// A task that waited for ever would leave its request uncounted, and its coroutine alive.
+func TestAnyMitigationsOnAnyScenarioEndEveryRequestOnceAndRepeat(t *testing.T) {
+	r, goroutines := rand.New(rand.NewPCG(6, 6)), runtime.NumGoroutine()
+	for i := range 150 {
+		line := randomLine(r)
+		if strings.HasPrefix(line, "sync-expiry") || strings.HasPrefix(line, "rolling") { // one needs a warm-up, and the other would take long to settle
+			line += " cache-size=0 warmup=all"
+		}
+		run := simulate(t, line)
+		ended := 0.0
+		for _, o := range target.Outcomes() {
+			ended += number(t, run, o.String()+".count")
+		}
+		if ended != 400 || !run.Complete || !maps.Equal(run.Metrics, simulate(t, line).Metrics) {
+			t.Errorf("%s: %v of 400 requests ended, or a second run differs", line, ended)
+		}
+		if i%3 == 0 { // with real goroutines, which a bubble does not let outlive it
+			synctest.Test(t, func(t *testing.T) { within(t, &runAll(t, line)[0], "all.count", 400, 400) })
+		}
+	}
+	if now := runtime.NumGoroutine(); now > goroutines+5 {
+		t.Errorf("%d goroutines, from %d", now, goroutines)
+	}
+}
