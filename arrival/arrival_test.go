@@ -26,7 +26,7 @@ func dispatch(ctx context.Context, c clock.Clock, s arrival.Schedule, room int, 
 	var mu sync.Mutex
 	var seen []arrival.Arrival
 	c.Run(func() {
-		arrival.Dispatch(ctx, c, s, room, func(a arrival.Arrival) {
+		arrival.Dispatch(ctx, c, s, arrival.Limits{InFlight: room}, func(a arrival.Arrival) {
 			mu.Lock()
 			seen = append(seen, a)
 			mu.Unlock()
@@ -129,4 +129,32 @@ func TestCancelStopsASlowSchedule(t *testing.T) {
 			t.Errorf("%d sent, stopped after %v", len(seen), took)
 		}
 	})
+}
+
+// Two connections serve 100 requests a second in 5ms each, but hang from 1 s to 3 s.
+func TestRequestsWaitInTheDispatcherWhileTheTargetIsCrowded(t *testing.T) {
+	const ms = time.Millisecond
+	s, _ := arrival.Constant(100, 4*time.Second)
+	c, busy, answered, timedOut := new(clock.Virtual), 0, 0, 0
+	c.Run(func() {
+		arrival.Dispatch(t.Context(), c, s, arrival.Limits{InFlight: 1000, Timeout: time.Second, Crowded: func() bool { return busy == 2 }}, func(a arrival.Arrival) {
+			deadline, end := a.Due+time.Second, c.Now()+5*ms
+			if a.Dispatched-a.Due > ms || c.Now() > deadline+ms || c.Now() < deadline && busy == 2 {
+				t.Errorf("%+v came at %v, with %d busy", a, c.Now(), busy)
+			}
+			if end > time.Second && end < 3*time.Second {
+				end = 3 * time.Second
+			}
+			busy++
+			if clock.Reach(c, end, deadline) {
+				answered++
+			} else {
+				timedOut++
+			}
+			busy--
+		})
+	})
+	if answered+timedOut != 400 || timedOut < 100 || timedOut > 145 {
+		t.Errorf("%d answered, and %d timed out", answered, timedOut)
+	}
 }

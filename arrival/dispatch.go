@@ -22,13 +22,23 @@ type Arrival struct {
 	Dropped    bool          // too many were in flight: count it, do not send it
 }
 
+// Limits bound the requests under way.
+type Limits struct {
+	// A request that finds InFlight under way is Dropped.
+	InFlight int
+	// Crowded, if set, reports that a request could only wait for a connection. It
+	// then waits in the dispatcher, for up to Timeout from when it was due.
+	Crowded func() bool
+	Timeout time.Duration
+}
+
 // Dispatch calls handle once for each request of the schedule, when it is due,
 // until the schedule ends or ctx is done. Calls overlap, and one that blocks
-// delays no other. A request that finds maxInFlight calls under way is Dropped.
+// delays no other.
 //
 // Dispatch returns at once. It has finished when the clock's tasks have.
-func Dispatch(ctx context.Context, c Clock, s Schedule, maxInFlight int, handle func(Arrival)) {
-	r := &relay{ctx: ctx, clock: c, handle: handle, next: s.begin(), room: maxInFlight}
+func Dispatch(ctx context.Context, c Clock, s Schedule, limits Limits, handle func(Arrival)) {
+	r := &relay{ctx: ctx, clock: c, handle: handle, next: s.begin(), room: limits.InFlight, hold: hold{Limits: limits}}
 	r.after = r.next
 	r.after.advance()
 	r.task = r.run
@@ -51,6 +61,7 @@ type relay struct {
 
 	mu          sync.Mutex
 	next, after cursor
+	hold        hold
 	room        int    // requests that may still be put in flight
 	leg         uint64 // counts takeovers: only the last task to take over sends
 	reserves    int    // tasks asleep or starting: at most two
@@ -67,11 +78,24 @@ func (r *relay) recruit() {
 func (r *relay) run() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for leg := r.takeOver(0); !r.next.done() && r.ctx.Err() == nil; {
+	r.loop(r.takeOver(0))
+}
+
+func (r *relay) sending() bool { return !r.next.done() && r.ctx.Err() == nil }
+
+func (r *relay) loop(leg uint64) {
+	for r.hold.any() || r.sending() {
 		now := r.clock.Now()
+		if r.hold.Crowded != nil {
+			r.holdDue(now)
+		}
 		switch due := now >= r.next.due; {
+		case r.hold.any():
+			if !r.serveHold(now) {
+				return
+			}
 		case due && leg == r.leg:
-			r.send(now)
+			r.send(r.dispatch(now))
 		case due || r.reserves == 2:
 			return // others have it in hand
 		default:
@@ -98,23 +122,30 @@ func (r *relay) takeOver(wake time.Duration) (leg uint64) {
 	return r.leg
 }
 
-// send handles the next request. It releases mu meanwhile.
-func (r *relay) send(now time.Duration) {
+func (r *relay) dispatch(now time.Duration) Arrival {
 	a := Arrival{Index: r.next.index, Due: r.next.due, Dispatched: now, Dropped: r.room <= 0}
 	r.next = r.after
-	r.after.advance()
-	places := 1
-	if a.Dropped {
-		places = 0
+	if r.after.advance(); !a.Dropped {
+		r.room--
 	}
-	r.room -= places
-	if r.reserves == 0 {
+	return a
+}
+
+// send handles a request, with another task in place for what comes next. It
+// releases mu meanwhile.
+func (r *relay) send(a Arrival) {
+	switch {
+	case r.hold.any() && !r.hold.watched:
+		r.hold.watched = true
+		r.clock.Go(r.watch)
+	case !r.hold.any() && r.reserves == 0:
 		r.recruit()
 	}
 	r.mu.Unlock()
 	defer func() {
-		r.mu.Lock()
-		r.room += places
+		if r.mu.Lock(); !a.Dropped {
+			r.room++
+		}
 	}()
 	r.handle(a)
 }

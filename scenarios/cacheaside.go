@@ -8,7 +8,6 @@ import (
 	"github.com/cacheload/cacheload/internal/cacheaside"
 	"github.com/cacheload/cacheload/internal/evict"
 	"github.com/cacheload/cacheload/internal/human"
-	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/store"
 )
 
@@ -38,7 +37,9 @@ func (st *stage) setCacheAside(ctx context.Context) error {
 		if remote, err = st.openRemote(ctx, contents); err != nil {
 			return err
 		}
-		st.setApp(remote, 0, from)
+		if st.setApp(remote, 0, from); !st.app.CanAvoidStore() {
+			st.crowded = remote.Crowded
+		}
 		entries := st.app.Entries(past)
 		if s.WarmUp == warmNone {
 			entries = maps.All(map[store.Key]store.Entry(nil))
@@ -125,7 +126,7 @@ func (st *stage) stageAppEvents(expiries []event) {
 func (st *stage) openRemote(ctx context.Context, contents store.Contents) (*store.Remote, error) {
 	s := st.spec
 	remote, err := store.Open(ctx, st.clock, store.RemoteConfig{
-		URL: s.Target, TLS: s.tls, Connections: s.Connections, Contents: contents, Timeout: s.Timeout, End: s.Duration + s.Timeout,
+		URL: s.Target, TLS: s.tls, Connections: s.Connections, Pipeline: s.Pipeline, Contents: contents, Timeout: s.Timeout, End: s.Duration + s.Timeout,
 	})
 	if err != nil {
 		return nil, err
@@ -144,42 +145,4 @@ func (st *stage) openRemote(ctx context.Context, contents store.Contents) (*stor
 		st.warnings.when(err != nil, "After the run, %v.", err)
 	})
 	return remote, nil
-}
-
-// entryOverhead is about what a store spends on an entry besides its value.
-const entryOverhead = 120
-
-// checkApp refuses a run that would fill memory before it says anything.
-func (s *Spec) checkApp() error {
-	if !s.has(cacheAside) {
-		if s.WriteRatio > 0 {
-			return s.refuse("write-ratio", "only reads can be sent to --target %s; use memory, Redis or memcached", secret.Redact(s.Target))
-		}
-		return nil
-	}
-	caches, entries, bytes := 1, 0.0, 0.0
-	if s.CacheScope == instanceScope {
-		caches = s.Instances
-	}
-	for _, c := range s.classes {
-		held := float64(c.Keys) * float64(caches)
-		if !s.stages(expireAll, scan) { // otherwise only keys read within a TTL are held
-			held = min(held, s.Rate*c.Share*(c.ttl.Seconds()*(1+s.JitterRatio)+s.grace().Seconds()))
-		}
-		if s.CacheSize > 0 && s.has(memoryTarget) {
-			held = min(held, float64(s.CacheSize))
-		}
-		entries, bytes = entries+held, bytes+held*float64(c.valueSize+entryOverhead)
-	}
-	switch {
-	case bytes > maxStoredBytes:
-		return s.refuse("keys", "the warm cache could hold %s entries of --value-size %d, or %s GiB, over the limit of %d GiB; "+
-			"lower --keys, --value-size or --ttl, or bound the memory store with --cache-size",
-			human.Number(entries), s.ValueSize, human.Number(bytes/(1<<30)), maxStoredBytes>>30)
-	case s.mitigates("bloom") && s.keyCount() > cacheaside.MaxBloomKeys:
-		return s.refuse("keys", "is over the limit of %s for bloom, which must add each to its filter; lower it", human.Count(cacheaside.MaxBloomKeys))
-	case (len(s.eventsThat(loseCache, restart))+1)*caches*s.Replicas > store.Spaces:
-		return s.refuse("instances", "with a cache each, times --replicas and the losses, is over the limit of %s; lower it", human.Count(store.Spaces))
-	}
-	return nil
 }

@@ -108,7 +108,7 @@ func (st *stage) setHTTP(ctx context.Context) error {
 		return err
 	}
 	st.warmUp(ctx, plan, client.On)
-	st.Target = client.On(st.clock)
+	st.Target, st.crowded = client.On(st.clock), client.Crowded
 	if st.lose = client.Lose; s.Relabel {
 		var newKeys []time.Duration
 		for _, e := range s.eventsThat(loseCache) {

@@ -156,7 +156,10 @@ func (t *trial) limits(tally *record.Tally) (limits []results.Limit) {
 		limits = append(limits, results.LimitLag)
 	}
 	// Busy cores alone are no limit: an idle Go scheduler spins.
-	if t.cores >= 0.9*float64(runtime.GOMAXPROCS(0)) && median > time.Millisecond {
+	// Short of CPU it is late to send, or slow to read answers and so free connections.
+	whole, _ := tally.Outcomes.Answers().Percentile(50, tally.Outcomes.Failures())
+	service, _ := tally.Service.Percentile(50, 0)
+	if t.cores >= 0.9*float64(runtime.GOMAXPROCS(0)) && (median > time.Millisecond || whole-service > t.spec.Timeout/20) {
 		limits = append(limits, results.LimitCPU)
 	}
 	met := func(cause target.Cause) bool {

@@ -21,6 +21,10 @@ var targetOptions = []option{
 		remoteTarget | httpTarget, func(s *Spec) field { return orAuto(whole(&s.Connections, 1, 100_000)) },
 	},
 	{
+		Option{"pipeline", "N", "1", "the most commands sent to Redis together; it takes those already waiting for a connection, and never waits to fill", groupCache, false},
+		redisTarget, func(s *Spec) field { return whole(&s.Pipeline, 1, 10_000) },
+	},
+	{
 		Option{"ttl", "TIME", "10m", "how long an entry is fresh; for an HTTP cache, say what it is set to", groupCache, false},
 		anyCache, func(s *Spec) field { return duration(&s.TTL, time.Millisecond, maxTTL) },
 	},

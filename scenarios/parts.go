@@ -19,7 +19,8 @@ type parts uint16
 
 const (
 	memoryTarget parts = 1 << iota
-	remoteTarget       // Redis or memcached
+	redisTarget
+	memcachedTarget
 	httpTarget
 	goTarget
 	nullTarget
@@ -33,13 +34,14 @@ const (
 	ownPace // and not a log's
 	fromLog
 
-	cacheAside = memoryTarget | remoteTarget
-	blackBox   = httpTarget | goTarget
-	anyCache   = cacheAside | blackBox
-	anyTarget  = anyCache | nullTarget
-	realOrigin = httpOrigin | postgresOrigin
-	anyOrigin  = modelOrigin | realOrigin
-	anyHTTP    = httpTarget | httpOrigin
+	remoteTarget = redisTarget | memcachedTarget
+	cacheAside   = memoryTarget | remoteTarget
+	blackBox     = httpTarget | goTarget
+	anyCache     = cacheAside | blackBox
+	anyTarget    = anyCache | nullTarget
+	realOrigin   = httpOrigin | postgresOrigin
+	anyOrigin    = modelOrigin | realOrigin
+	anyHTTP      = httpTarget | httpOrigin
 	// namedKeys get the text of a key, where the others need only its rank.
 	namedKeys = blackBox | realOrigin
 )
@@ -52,8 +54,10 @@ func targetPart(target string) parts {
 		return nullTarget
 	case target == "go":
 		return goTarget | modelOrigin
-	case store.IsRedis(target), store.IsMemcached(target):
-		return remoteTarget
+	case store.IsRedis(target):
+		return redisTarget
+	case store.IsMemcached(target):
+		return memcachedTarget
 	case httpcache.Is(target):
 		return httpTarget
 	}
@@ -110,7 +114,7 @@ func checkTarget(target string) error {
 	case 0:
 		return fmt.Errorf("must be memory, null, or a URL that begins http://, https://, redis:// or memcached://%s",
 			suggest.Nearest(target, []string{"memory", "null"}))
-	case remoteTarget:
+	case redisTarget, memcachedTarget:
 		return store.CheckURL(target)
 	case httpTarget:
 		return httpcache.CheckURL(target)

@@ -8,9 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cacheload/cacheload/arrival"
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/machine"
+	"github.com/cacheload/cacheload/internal/parallel"
 	"github.com/cacheload/cacheload/internal/record"
 	"github.com/cacheload/cacheload/internal/warmup"
 	"github.com/cacheload/cacheload/internal/workload"
@@ -24,6 +27,7 @@ type Runner struct {
 	// is about ten times as precise, but does not work in testing/synctest.
 	OSTimer bool
 	// Progress, if set, is called a few times a second while a run lasts.
+	// Repeats on the virtual clock run side by side, and so do their calls.
 	Progress func(Progress)
 }
 
@@ -50,16 +54,13 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	var runs []results.Run
-	for range s.Repeat {
-		run, err := r.runOnce(ctx, s)
-		if err != nil {
-			return runs, err
-		}
-		if runs = append(runs, run); !run.Complete {
-			break
-		}
-		s.Seed++
+	runs, err := parallel.Runs(s.Repeat, s.Clock == Virtual, func(i int) (results.Run, error) {
+		repeat := s
+		repeat.Seed += uint64(i)
+		return r.runOnce(ctx, repeat)
+	})
+	if err != nil {
+		return runs, err
 	}
 	thresholds, _ := results.ParseThresholds(s.Thresholds...) // Resolve has checked them
 	verdicts := results.Check(runs, thresholds)
@@ -69,9 +70,17 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 	return runs, nil
 }
 
+// simulatedMemory holds runs that go side by side to the limit that one has.
+var simulatedMemory = semaphore.NewWeighted(maxStoredBytes)
+
 func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
 	if s.Clock == Real && !strings.Contains(time.Now().String(), " m=") { // only a bubble's time has no monotonic reading
 		s.Clock = inBubble
+	}
+	if s.Clock == Virtual {
+		_, bytes := s.stored()
+		_ = simulatedMemory.Acquire(context.Background(), int64(bytes)) // which Resolve has held to the limit
+		defer simulatedMemory.Release(int64(bytes))
 	}
 	t, release, err := r.newTrial(&s)
 	if err != nil {
@@ -154,9 +163,9 @@ func (t *trial) send(ctx context.Context) {
 		for _, start := range t.starts {
 			start()
 		}
-		arrival.Dispatch(ctx, t.clock, t.schedule, t.spec.MaxInFlight, handle)
+		arrival.Dispatch(ctx, t.clock, t.schedule, arrival.Limits{InFlight: t.spec.MaxInFlight, Crowded: t.crowded, Timeout: t.spec.Timeout}, handle)
 		for i, side := range t.sides {
-			arrival.Dispatch(ctx, t.clock, side.schedule, math.MaxInt, func(a arrival.Arrival) {
+			arrival.Dispatch(ctx, t.clock, side.schedule, arrival.Limits{InFlight: math.MaxInt}, func(a arrival.Arrival) {
 				side.do(draining, a.Index, t.request(workload.Side(i+1, a.Index), a.Due))
 			})
 		}

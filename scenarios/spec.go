@@ -62,6 +62,7 @@ type Spec struct {
 
 	Target       string
 	Connections  int // or Auto
+	Pipeline     int
 	TTL          time.Duration
 	ValueSize    int
 	CacheSize    int64

@@ -24,12 +24,13 @@ type stage struct {
 	recorder *record.Recorder
 	watch    func(func() Progress) (stop func())
 
-	zero   time.Time // when the run must start, if it matters
-	lose   func()    // the whole cache
-	cues   []cue
-	sides  []side
-	starts []func()
-	ends   []func(context.Context)
+	zero    time.Time   // when the run must start, if it matters
+	lose    func()      // the whole cache
+	crowded func() bool // or nil: see arrival.Limits
+	cues    []cue
+	sides   []side
+	starts  []func()
+	ends    []func(context.Context)
 
 	// What it has to report once it is struck. Each is zero where it has none.
 	app          *cacheaside.App

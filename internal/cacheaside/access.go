@@ -125,3 +125,6 @@ func Grace(mitigations []string, t Tuning) (grace time.Duration) {
 	}
 	return grace
 }
+
+// CanAvoidStore reports whether some request may be answered with no turn at the store.
+func (a *App) CanAvoidStore() bool { return a.avoidsStore }

@@ -55,6 +55,7 @@ type App struct {
 	lifetime    func(key uint64, u float64) time.Duration
 	remember    func(notFound store.Entry) store.Entry
 	copies      func(key uint64) int
+	avoidsStore bool
 	maxCopies   int
 	settled     func(key uint64, warm store.Entry) store.Entry
 	restarted   func(instance int)

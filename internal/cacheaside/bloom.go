@@ -16,6 +16,7 @@ const MaxBloomKeys = 50_000_000
 // origin. Such an answer is a hit.
 func bloomFilter(a *App) {
 	next, filter := a.answer, bloom.NewWithEstimates(uint(a.Workload.Keys+1), a.BloomError)
+	a.avoidsStore = true
 	name := make([]byte, 0, 8)
 	for key := range a.Workload.Keys + 1 {
 		filter.Add(binary.BigEndian.AppendUint64(name, key))

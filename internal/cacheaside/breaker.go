@@ -14,6 +14,7 @@ const tripAfter = 5
 // breaker has each instance give the store only a short time, and do without it
 // after a run of failures. Every request then reaches the origin, so it wants limit.
 func breaker(a *App) {
+	a.avoidsStore = true
 	for i, next := range a.stores {
 		a.stores[i] = &circuit{app: a, next: next}
 	}

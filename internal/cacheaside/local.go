@@ -17,6 +17,7 @@ func local(a *App) {
 	for i := range caches {
 		a.restarted(i)
 	}
+	a.avoidsStore = true
 	next, publish := a.answer, a.publish
 	a.answer = func(ctx context.Context, c call) answer {
 		if e := caches[c.Instance].get(c.Key); e.Fresh(a.Clock.Now()) {

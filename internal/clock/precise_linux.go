@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -21,8 +22,10 @@ import (
 // for whom there are not enough timers, share one more.
 type precise struct {
 	Real
-	free   chan *timer
-	shared *timer
+	free           chan *timer
+	shared         *timer
+	poller         *poller
+	started, hired atomic.Uint64 // tasks, and those that needed a new worker
 
 	mu       sync.Mutex
 	sleepers agenda.Queue[chan struct{}]
@@ -42,10 +45,14 @@ func NewPrecise() (c Clock, release func(), err error) {
 		}
 		p.free <- t
 	}
+	if p.poller, err = newPoller(); err != nil {
+		p.closeFree()
+		return nil, nil, fmt.Errorf("creating a timer: %w; raise ulimit -n", err)
+	}
 	p.shared = <-p.free
 	var waker sync.WaitGroup
 	waker.Go(func() { _ = p.shared.conn.Read(p.ring) }) // until it is closed
-	return p, func() { p.closeFree(); _ = p.shared.file.Close(); waker.Wait() }, nil
+	return p, func() { p.closeFree(); _ = p.shared.file.Close(); _ = p.poller.file.Close(); waker.Wait() }, nil
 }
 
 func (p *precise) closeFree() {

@@ -8,8 +8,11 @@ import (
 // Real is wall time on package time alone, so it works in testing/synctest.
 // Its sleeps can end about a millisecond late. The zero value is ready.
 type Real struct {
-	zero  time.Time
-	tasks sync.WaitGroup
+	zero           time.Time
+	tasks, workers sync.WaitGroup
+
+	mu   sync.Mutex
+	idle []chan func() // workers, whose stacks have already grown
 }
 
 // Run implements Clock.
@@ -17,6 +20,13 @@ func (c *Real) Run(main func()) {
 	c.zero = time.Now()
 	main()
 	c.tasks.Wait()
+	c.mu.Lock()
+	for _, worker := range c.idle {
+		close(worker)
+	}
+	c.idle = nil
+	c.mu.Unlock()
+	c.workers.Wait()
 }
 
 // Now implements Clock.
@@ -26,7 +36,50 @@ func (c *Real) Now() time.Duration { return time.Since(c.zero) }
 func (c *Real) SleepUntil(t time.Duration) { time.Sleep(t - c.Now()) }
 
 // Go implements Clock.
-func (c *Real) Go(task func()) { c.tasks.Go(task) }
+func (c *Real) Go(task func()) {
+	if !c.toIdle(task) {
+		c.toNew(task)
+	}
+}
+
+func (c *Real) toIdle(task func()) bool {
+	c.mu.Lock()
+	last := len(c.idle) - 1
+	if last < 0 {
+		c.mu.Unlock()
+		return false
+	}
+	worker := c.idle[last]
+	c.idle = c.idle[:last]
+	c.mu.Unlock()
+	c.tasks.Add(1)
+	worker <- task
+	return true
+}
+
+func (c *Real) toNew(task func()) {
+	c.tasks.Add(1)
+	c.workers.Add(1)
+	go c.work(task)
+}
+
+// maxIdle lets the workers of a stampede go.
+const maxIdle = 16384
+
+func (c *Real) work(task func()) {
+	defer c.workers.Done()
+	for next := make(chan func(), 1); task != nil; task = <-next {
+		task()
+		c.mu.Lock()
+		if len(c.idle) < maxIdle {
+			c.idle = append(c.idle, next)
+		} else {
+			close(next)
+		}
+		c.mu.Unlock()
+		c.tasks.Done()
+	}
+}
 
 // NewSignal implements Clock.
 func (c *Real) NewSignal() Signal { return &realSignal{c, make(chan struct{})} }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cacheload/cacheload/internal/cacheaside"
+	"github.com/cacheload/cacheload/internal/parallel"
 	"github.com/cacheload/cacheload/internal/saved"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
@@ -32,24 +33,31 @@ func CheckComparable(variants []Variant) error {
 // machine's slow spell falls on all alike. It holds each to its thresholds, and to
 // the tolerances against the first. Even with an error, it returns the runs made.
 func Compare(ctx context.Context, run RunFunc, variants []Variant, tolerances []results.Tolerance) (*results.File, error) {
-	rows := make([][]results.Run, len(variants))
-	for round, more := 0, true; more; round++ {
-		more = false
-		for i, v := range variants {
-			if round >= v.Spec.Repeat {
-				continue
-			}
-			more = true
-			v.Spec.Seed, v.Spec.Repeat = v.Spec.Seed+uint64(round), 1
-			made, err := run(ctx, v.Label, v.Spec)
-			if err == nil {
-				made[0].Label, made[0].Verdicts = v.Label, []results.Verdict{}
-				rows[i] = append(rows[i], made[0])
-			}
-			if err != nil || !made[0].Complete {
-				return &results.File{Unfinished: true, Runs: slices.Concat(rows...)}, err
-			}
+	type job struct{ variant, round int }
+	var jobs []job
+	for i, v := range variants {
+		for round := range v.Spec.Repeat {
+			jobs = append(jobs, job{i, round})
 		}
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return a.round - b.round })
+	simulated := !slices.ContainsFunc(variants, func(v Variant) bool { return v.Spec.Clock != scenarios.Virtual })
+	made, err := parallel.Runs(len(jobs), simulated, func(i int) (results.Run, error) {
+		v := variants[jobs[i].variant]
+		v.Spec.Seed, v.Spec.Repeat = v.Spec.Seed+uint64(jobs[i].round), 1
+		runs, err := run(ctx, v.Label, v.Spec)
+		if err != nil {
+			return results.Run{}, err
+		}
+		runs[0].Label, runs[0].Verdicts = v.Label, []results.Verdict{}
+		return runs[0], nil
+	})
+	rows := make([][]results.Run, len(variants))
+	for i, r := range made {
+		rows[jobs[i].variant] = append(rows[jobs[i].variant], r)
+	}
+	if err != nil || !made[len(made)-1].Complete {
+		return &results.File{Unfinished: true, Runs: slices.Concat(rows...)}, err
 	}
 	for i, repeats := range rows {
 		thresholds, _ := results.ParseThresholds(variants[i].Spec.Thresholds...) // checked when resolved

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/turns"
 	"github.com/cacheload/cacheload/target"
 )
 
@@ -42,8 +44,8 @@ type Client struct {
 	config     Config
 	message    *message
 	transports []transport
-	turn       atomic.Uint64
-	generation atomic.Int64
+	next       atomic.Uint64
+	generation atomic.Pointer[string]
 	answering  map[int]bool
 	rules      []rule
 	// silentMisses is set for a server that marks only its hits.
@@ -53,6 +55,7 @@ type Client struct {
 // A transport speaks one version of HTTP to one address.
 type transport interface {
 	exchange(context.Context, *exchange) error
+	crowded() bool
 	close()
 }
 
@@ -71,7 +74,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 		answering: answering(config.Expected), rules: rulesFor(config.HitHeader, config.HitValues),
 	}
 	// Digits suit any place, and 15 of them survive a float.
-	c.generation.Store(1e14 + rand.Int64N(8e14))
+	c.generation.Store(new(strconv.FormatInt(1e14+rand.Int64N(8e14), 10)))
 	for _, e := range endpoints {
 		if config.HTTP2 {
 			c.transports = append(c.transports, newHTTP2(e))
@@ -83,7 +86,17 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 }
 
 // Lose moves to a new generation, which the cache has never seen.
-func (c *Client) Lose() { c.generation.Add(1) }
+func (c *Client) Lose() { c.generation.Store(new(c.generationAfter(1))) }
+
+func (c *Client) generationAfter(steps int64) string {
+	n, _ := strconv.ParseInt(*c.generation.Load(), 10, 64)
+	return strconv.FormatInt(n+steps, 10)
+}
+
+// Crowded reports whether a request could only wait for a connection.
+func (c *Client) Crowded() bool {
+	return !slices.ContainsFunc(c.transports, func(t transport) bool { return !t.crowded() })
+}
 
 // Close closes the connections. Call it when no request is in flight.
 func (c *Client) Close() {
@@ -103,9 +116,14 @@ const (
 // An exchange is one request, and what has come of it.
 type exchange struct {
 	*Client
-	key, gen string
-	deadline time.Time
-	inspect  func(headers) // or nil
+	key, gen        string
+	asked, deadline time.Time
+	inspect         func(headers) // or nil
+
+	// A pool ends its turn with a connection or an error.
+	turn    *turns.Waiter[*exchange]
+	conn    *conn
+	dialErr error
 
 	phase   target.Cause
 	sent    time.Time
@@ -114,12 +132,16 @@ type exchange struct {
 	matched bool
 }
 
-func (c *Client) newExchange(key uint64, generation int64, deadline time.Time) *exchange {
-	return &exchange{Client: c, key: c.config.Name(key), gen: strconv.FormatInt(generation, 10), deadline: deadline}
+var exchanges = sync.Pool{New: func() any { return &exchange{turn: new(turns.Waiter[*exchange])} }}
+
+func (c *Client) newExchange(key uint64, generation string, asked, deadline time.Time) *exchange {
+	x := exchanges.Get().(*exchange)
+	*x = exchange{Client: c, key: c.config.Name(key), gen: generation, asked: asked, deadline: deadline, turn: x.turn}
+	return x
 }
 
 func (x *exchange) run(ctx context.Context) error {
-	return x.transports[x.turn.Add(1)%uint64(len(x.transports))].exchange(ctx, x)
+	return x.transports[x.next.Add(1)%uint64(len(x.transports))].exchange(ctx, x)
 }
 
 func (x *exchange) answered(status int, h headers) {
@@ -174,7 +196,7 @@ func (x *exchange) failure() error {
 
 // Fetch asks for a key as an application asks its origin.
 func (c *Client) Fetch(ctx context.Context, key uint64, deadline time.Time) error {
-	x := c.newExchange(key, c.generation.Load(), deadline)
+	x := c.newExchange(key, *c.generation.Load(), time.Now(), deadline)
 	return cmp.Or(x.run(ctx), x.failure())
 }
 
@@ -188,7 +210,8 @@ type timed struct {
 
 func (t timed) Do(ctx context.Context, req target.Request) (result target.Result) {
 	now, wall := t.clock.Now(), time.Now()
-	x := t.newExchange(req.Key, t.generation.Load(), wall.Add(req.Deadline-now))
+	x := t.newExchange(req.Key, *t.generation.Load(), wall, wall.Add(req.Deadline-now))
+	defer exchanges.Put(x)
 	switch err := cmp.Or(x.run(ctx), x.failure()); {
 	case err != nil:
 		if result = fault.Result(err); result.Outcome == target.Timeout {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,91 +20,14 @@ import (
 	"github.com/cacheload/cacheload/internal/fault"
 )
 
-// An http1 keeps the connections to one address. The usual clients resend a
-// request whose connection fails, and do not say when one really left.
-type http1 struct {
-	endpoint
-	turns chan struct{} // nil with no limit
-
-	mu   sync.Mutex
-	idle []*conn // the last used is the next
-}
-
-func newHTTP1(e endpoint) transport {
-	t := &http1{endpoint: e}
-	if e.limit > 0 {
-		t.turns = make(chan struct{}, e.limit)
-	}
-	return t
-}
-
-func (t *http1) exchange(ctx context.Context, x *exchange) error {
-	if t.turns != nil {
-		x.phase = waitingForConnection
-		timer := time.NewTimer(time.Until(x.deadline))
-		defer timer.Stop()
-		select {
-		case t.turns <- struct{}{}:
-			defer func() { <-t.turns }()
-		case <-timer.C:
-			return context.DeadlineExceeded
-		}
-	}
-	c := t.takeIdle()
-	if c == nil {
-		x.phase = connecting
-		fresh, err := t.dial(ctx, x.deadline)
-		if err != nil {
-			return err
-		}
-		c = &conn{Conn: fresh}
-	}
-	reusable, err := c.exchange(x)
-	if err != nil || !reusable {
-		c.close()
-		return err
-	}
-	c.idleSince = time.Now()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.idle = append(t.idle, c)
-	return nil
-}
-
-// takeIdle passes over the connections that the server closed while they were
-// idle. Failing a request on one would blame the server for our own pool.
-func (t *http1) takeIdle() *conn {
-	for {
-		t.mu.Lock()
-		if len(t.idle) == 0 {
-			t.mu.Unlock()
-			return nil
-		}
-		c := t.idle[len(t.idle)-1]
-		t.idle = t.idle[:len(t.idle)-1]
-		t.mu.Unlock()
-		if time.Since(c.idleSince) < time.Millisecond || isQuiet(c.socket()) {
-			return c
-		}
-		c.close()
-	}
-}
-
-func (t *http1) close() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, c := range t.idle {
-		c.close()
-	}
-	t.idle = nil
-}
-
-// A conn waits for an answer with a small buffer of its own, and borrows a large
-// one only to read it, so that a stalled server costs little for each request.
+// A conn speaks HTTP/1 itself, since the usual clients resend a request whose
+// connection fails, and do not say when one really left. It waits for an answer
+// with a small buffer of its own, and borrows a large one only to read it, so that
+// a stalled server costs little for each request.
 type conn struct {
 	net.Conn
 	idleSince time.Time
-	first     [512]byte
+	first     [1024]byte
 	unread    []byte // of first
 	// failure is the last read's error, which the parser of headers disguises.
 	failure error
@@ -136,11 +59,22 @@ const maxHeaderBytes = 64 << 10
 type response struct {
 	*bufio.Reader
 	header fasthttp.ResponseHeader
+	fields []headerField
+	lookUp headers // value, bound once
+}
+
+type headerField struct{ name, value []byte }
+
+func newResponse() any {
+	r := &response{Reader: bufio.NewReaderSize(nil, maxHeaderBytes)}
+	r.header.SetNoDefaultContentType(true)
+	r.lookUp = r.value
+	return r
 }
 
 var (
 	requests  = sync.Pool{New: func() any { return new([]byte) }}
-	responses = sync.Pool{New: func() any { return &response{Reader: bufio.NewReaderSize(nil, maxHeaderBytes)} }}
+	responses = sync.Pool{New: newResponse}
 )
 
 func (c *conn) exchange(x *exchange) (reusable bool, err error) {
@@ -169,13 +103,27 @@ func (c *conn) exchange(x *exchange) (reusable bool, err error) {
 			return false, cmp.Or(c.failure, error(fault.Error("reply is not HTTP/1")))
 		}
 	}
-	x.answered(r.header.StatusCode(), r.value)
+	r.fields = r.fields[:0]
+	for name, value := range r.header.All() {
+		r.fields = append(r.fields, headerField{name, value})
+	}
+	x.answered(r.header.StatusCode(), r.lookUp)
 	delimited, err := r.readBody(x)
 	return delimited && !r.header.ConnectionClose() && !x.message.closes && r.Buffered()+len(c.unread) == 0, err
 }
 
-func (r *response) value(name string) string {
-	return string(bytes.Join(r.header.PeekAll(name), []byte(", ")))
+// value compares names itself. The parser would normalise each of the nine that are
+// looked for, which takes longer than parsing.
+func (r *response) value(name string) (joined string) {
+	for _, f := range r.fields {
+		if len(f.name) == len(name) && strings.EqualFold(string(f.name), name) {
+			if joined != "" {
+				joined += ", "
+			}
+			joined += string(f.value)
+		}
+	}
+	return joined
 }
 
 // readBody also reports whether the body had an end other than the connection's.
@@ -184,6 +132,11 @@ func (r *response) readBody(x *exchange) (delimited bool, err error) {
 	switch length := r.header.ContentLength(); {
 	case x.message.method == http.MethodHead || x.status == http.StatusNoContent || x.status == http.StatusNotModified:
 		return true, nil
+	case length >= 0 && x.config.ErrorBody == nil:
+		if _, err = r.Discard(length); errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return true, err
 	case length >= 0:
 		body := &io.LimitedReader{R: r, N: int64(length)}
 		if err := x.readBody(body); err != nil || body.N > 0 {

@@ -140,3 +140,5 @@ func http2Fault(err error) error {
 	}
 	return err
 }
+
+func (t *http2) crowded() bool { return false }

@@ -20,7 +20,7 @@ var debugHeaders = []header{{"Pragma", "akamai-x-cache-on"}, {"X-Debug", "X-Cach
 func (c *Client) Probe(ctx context.Context, key uint64, timeout time.Duration) error {
 	var seen string // the first header of the rules that was present
 	ask := func() (*exchange, error) {
-		x := c.newExchange(key, c.generation.Load()-1, time.Now().Add(max(timeout, leastProbeWait)))
+		x := c.newExchange(key, c.generationAfter(-1), time.Now(), time.Now().Add(max(timeout, leastProbeWait)))
 		x.inspect = func(h headers) {
 			for _, r := range c.rules {
 				if value := h(r.name); seen == "" && value != "" && r.read(value) == strange {

@@ -214,6 +214,15 @@ func memcachedStats(ctx context.Context, address string) statistics {
 	return nil
 }
 
+func (d *memcachedDriver) crowded() bool {
+	for _, idle := range d.idle {
+		if len(idle) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (d *memcachedDriver) close() {
 	for _, idle := range d.idle {
 		for len(idle) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,45 +16,52 @@ import (
 
 // A redisDriver sends one command for each operation.
 type redisDriver struct {
-	client *redisClient
+	client  *redisClient
+	masters []*redisNode // as they were at the start
 	// admin warms up and cleans up, so neither depends on the state of the pool.
 	admin *redisClient
 }
 
+func (d *redisDriver) process(ctx context.Context, cmd redis.Cmder, deadline time.Time) (fetched, error) {
+	a := attempts.Get().(*attempt)
+	defer attempts.Put(a)
+	a.Context, a.cmd, a.Item, a.Waiter.Deadline, a.fetched, a.failure = ctx, cmd, a, deadline, fetched{}, nil
+	err := d.client.Process(a, cmd)
+	return a.fetched, err
+}
+
 func (d *redisDriver) get(ctx context.Context, name string, deadline time.Time) (fetched, error) {
-	var a attempt
-	ctx, cancel := context.WithDeadline(context.WithValue(ctx, attemptKey{}, &a), deadline)
-	defer cancel()
-	value, err := d.client.Get(ctx, name).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return a.fetched, nil
+	cmd := redis.NewStringCmd(ctx, "get", name)
+	got, err := d.process(ctx, cmd, deadline)
+	if err == nil {
+		got.value, _ = cmd.Bytes()
+	} else if errors.Is(err, redis.Nil) {
+		return got, nil
 	}
-	a.value = value
-	return a.fetched, redisFault(err)
+	return got, redisFault(err)
 }
 
 // swapScript changes a value that begins with ARGV[1]. It is sent whole each time,
 // since a server that has failed over would not know its hash.
-const swapScript = `if redis.call('getrange',KEYS[1],0,#ARGV[1]-1)~=ARGV[1] then return 0 end
+const swapScript = `if redis.call('getrange',KEYS[1],0,#ARGV[1]-1)~=ARGV[1] then return false end
 if ARGV[2]=='' then redis.call('unlink',KEYS[1]) else redis.call('set',KEYS[1],ARGV[2],'px',ARGV[3]) end
 return 1`
 
 func (d *redisDriver) put(ctx context.Context, it item, deadline time.Time) (made bool, err error) {
-	ctx, cancel := context.WithDeadline(context.WithValue(ctx, attemptKey{}, new(attempt)), deadline)
-	defer cancel()
-	switch made = true; {
+	args := []any{"set", it.name, it.value, "px", it.lifetime.Milliseconds()}
+	switch {
 	case it.header != nil:
-		made, err = d.client.Eval(ctx, swapScript, []string{it.name}, it.header, it.value, it.lifetime.Milliseconds()).Bool()
+		args = []any{"eval", swapScript, 1, it.name, it.header, it.value, it.lifetime.Milliseconds()}
 	case it.only:
-		if err = d.client.SetArgs(ctx, it.name, it.value, redis.SetArgs{Mode: "nx", TTL: it.lifetime}).Err(); errors.Is(err, redis.Nil) {
-			return false, nil
-		}
+		args = append(args, "nx")
 	case it.value == nil:
-		err = d.client.Unlink(ctx, it.name).Err()
-	default:
-		err = d.client.Set(ctx, it.name, it.value, it.lifetime).Err()
+		args = []any{"unlink", it.name}
 	}
-	return made, redisFault(err)
+	cmd := redis.NewCmd(ctx, args...)
+	if _, err = d.process(ctx, cmd, deadline); errors.Is(err, redis.Nil) { // the condition did not hold
+		return false, nil
+	}
+	return err == nil, redisFault(err)
 }
 
 func (d *redisDriver) warm(ctx context.Context, batch []item) error {
@@ -112,6 +120,10 @@ func sweep(ctx context.Context, client *redis.Client, prefix string, cursor uint
 	}
 	_, err = pipe.Exec(ctx)
 	return next, err
+}
+
+func (d *redisDriver) crowded() bool {
+	return !slices.ContainsFunc(d.masters, func(n *redisNode) bool { return !n.crowded() })
 }
 
 func (d *redisDriver) close() {

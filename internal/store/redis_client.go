@@ -3,13 +3,10 @@ package store
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -47,7 +44,7 @@ func newRedisClient(u redisURL, config RemoteConfig, timeout time.Duration, conn
 	}
 	c := new(redisClient)
 	adopt := func(client *redis.Client, failed func()) *redis.Client {
-		n := &redisNode{turns: make(chan struct{}, connections()), failed: failed, moves: u.topology == sentinel}
+		n := &redisNode{client: client, connections: connections(), depth: max(config.Pipeline, 1), failed: failed, moves: u.topology == sentinel}
 		n.address.Store(&client.Options().Addr)
 		client.AddHook(n)
 		c.nodes.Store(client, n)
@@ -80,66 +77,6 @@ func (c *redisClient) eachMaster(ctx context.Context, visit func(*redis.Client, 
 		return all.ForEachMaster(ctx, call)
 	}
 	return call(ctx, c.UniversalClient.(*redis.Client))
-}
-
-// A redisNode is a hook on the client of one server.
-type redisNode struct {
-	address atomic.Pointer[string]
-	moves   bool // behind Sentinel, it is wherever it last dialled
-	// turns has a place for each connection. Waiting here, and not in the
-	// client's pool, shows when a command really left.
-	turns  chan struct{}
-	failed func()
-}
-
-// An attempt follows one of the run's commands, in its context.
-type attempt struct {
-	fetched
-	err error
-}
-
-type attemptKey struct{}
-
-// ProcessHook lets a command follow a cluster's redirects, but not be sent again
-// after a failure, as the cluster client would do whatever its options.
-func (n *redisNode) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		a, ours := ctx.Value(attemptKey{}).(*attempt)
-		switch {
-		case !ours || !slices.Contains([]string{"get", "set", "unlink", "eval"}, cmd.Name()): // a handshake shares the context
-			return next(ctx, cmd)
-		case a.err != nil:
-			return a.err
-		}
-		select {
-		case n.turns <- struct{}{}:
-			defer func() { <-n.turns }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		a.sent = time.Now()
-		err := next(ctx, cmd)
-		a.server = *n.address.Load()
-		if err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "MOVED ") && !redis.HasErrorPrefix(err, "ASK ") {
-			a.err = err
-			n.failed()
-		}
-		return err
-	}
-}
-
-func (n *redisNode) DialHook(next redis.DialHook) redis.DialHook {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := next(ctx, network, address)
-		if err == nil && n.moves {
-			n.address.Store(new(conn.RemoteAddr().String()))
-		}
-		return conn, err
-	}
-}
-
-func (n *redisNode) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
 }
 
 var refusals = []struct{ text, cause string }{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
@@ -42,7 +43,13 @@ func openRedis(ctx context.Context, config RemoteConfig, prefix string) (driver,
 	d := &redisDriver{admin: admin, client: newRedisClient(u, config, max(config.Timeout, connectWait), func() int {
 		return share(config.Connections, n, int(made.Add(1)-1)%n)
 	})}
-	if err := d.client.eachMaster(ctx, func(client *redis.Client, node *redisNode) error { return connect(ctx, client, node) }); err != nil {
+	var mu sync.Mutex
+	if err := d.client.eachMaster(ctx, func(client *redis.Client, node *redisNode) error {
+		mu.Lock()
+		d.masters = append(d.masters, node)
+		mu.Unlock()
+		return connect(ctx, client, node)
+	}); err != nil {
 		d.close()
 		return nil, err
 	}
@@ -110,12 +117,12 @@ func ping(ctx context.Context, c pinger) error {
 // connect holds every connection at once and pings each, so that no request
 // pays for a handshake.
 func connect(ctx context.Context, client *redis.Client, node *redisNode) error {
-	for i := range cap(node.turns) {
+	for i := range node.connections {
 		conn := client.Conn()
 		defer func() { _ = conn.Close() }() // back to the pool
 		if err := ping(ctx, conn); err != nil {
 			return fmt.Errorf("cannot open connection %d of %d to Redis at %s: %s. Lower --connections, "+
-				"or raise the server's maxclients or this shell's ulimit -n", i+1, cap(node.turns), *node.address.Load(), fault.Cause(err))
+				"or raise the server's maxclients or this shell's ulimit -n", i+1, node.connections, *node.address.Load(), fault.Cause(err))
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ type RemoteConfig struct {
 	URL         string
 	TLS         *tls.Config // for a URL that asks for it
 	Connections int         // in all, divided among the servers
+	Pipeline    int         // the most commands that go to Redis together
 	Contents
 	Timeout time.Duration // of a request; it also bounds a dial
 	End     time.Duration // when the run is over, and no key is needed any more
@@ -36,6 +37,7 @@ type driver interface {
 	// remove deletes what is under a prefix. Every name there is among those
 	// given, unless there were more than maxRemembered.
 	remove(ctx context.Context, prefix string, names []string) error
+	crowded() bool
 	close()
 }
 
@@ -102,6 +104,9 @@ func Open(ctx context.Context, c clock.Clock, config RemoteConfig) (r *Remote, e
 // Get implements Store.
 func (r *Remote) Get(ctx context.Context, key Key, deadline time.Duration) (reply Reply, err error) {
 	now, wall := r.clock.Now(), time.Now()
+	if now >= deadline {
+		return reply, context.DeadlineExceeded
+	}
 	got, err := r.driver.get(ctx, key.name(r.prefix), wall.Add(deadline-now))
 	if got.server == "" {
 		return reply, err
@@ -140,6 +145,9 @@ func (r *Remote) Put(ctx context.Context, c Change, deadline time.Duration) (boo
 	r.buffers.Put(buffer)
 	return made, nil
 }
+
+// Crowded reports whether a read could only wait for a connection, whatever its key.
+func (r *Remote) Crowded() bool { return r.driver.crowded() }
 
 // Warm writes entries before time zero, and fails if any is refused.
 func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[Key, Entry]) error {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package httpcache
+package socket
 
 import (
 	"errors"
@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// isQuiet reports whether a socket is open, and has nothing to read.
-func isQuiet(socket net.Conn) (quiet bool) {
-	if raw, err := socket.(*net.TCPConn).SyscallConn(); err == nil {
+// Quiet reports whether an idle connection is open, and has nothing to read.
+func Quiet(idle net.Conn) (quiet bool) {
+	if raw, err := idle.(syscall.Conn).SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {
 			_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
 			quiet = errors.Is(err, syscall.EAGAIN)

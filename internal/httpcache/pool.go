@@ -1,0 +1,162 @@
+package httpcache
+
+import (
+	"context"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/fault"
+	"github.com/cacheload/cacheload/internal/socket"
+	"github.com/cacheload/cacheload/internal/turns"
+)
+
+// A pool keeps the HTTP/1 connections to one address. A request takes whichever is
+// ready first, new or not, so that a server that is down costs few dials.
+type pool struct {
+	endpoint
+	ctx   context.Context // of the dials
+	stop  context.CancelFunc
+	dials sync.WaitGroup
+
+	waiting       turns.Queue[*exchange] // whose lock guards the rest
+	idle          []*conn                // the last used is the next
+	open, dialing int                    // open includes dialing
+	refused       time.Time              // when the last dial failed, if it did
+	stalled       bool                   // the last request timed out
+}
+
+const (
+	// maxDialing is reached only when a server has stopped accepting.
+	maxDialing = 2048
+	// leastDial keeps that many from being given up and made again at once.
+	leastDial = time.Second
+	// redialAfter paces the dials to a server that refuses them.
+	redialAfter = time.Millisecond
+)
+
+func newHTTP1(e endpoint) transport {
+	p := &pool{endpoint: e}
+	p.ctx, p.stop = context.WithCancel(context.Background())
+	return p
+}
+
+func (p *pool) exchange(_ context.Context, x *exchange) error {
+	c, err := p.take(x)
+	if err != nil {
+		return err
+	}
+	reusable, err := c.exchange(x)
+	if err != nil || !reusable {
+		c.close()
+		c = nil
+	}
+	p.waiting.Lock()
+	defer p.waiting.Unlock()
+	p.stalled = err != nil && fault.Cause(err) == fault.TimedOut
+	p.hand(c)
+	return err
+}
+
+// take passes over the connections that the server closed while they were idle.
+// Failing a request on one would blame the server for our own pool.
+func (p *pool) take(x *exchange) (*conn, error) {
+	if x.phase = waitingForConnection; !x.deadline.After(x.asked) {
+		return nil, context.DeadlineExceeded
+	}
+	for p.waiting.Lock(); len(p.idle) > 0; {
+		c := p.idle[len(p.idle)-1]
+		p.idle = p.idle[:len(p.idle)-1]
+		p.waiting.Unlock()
+		if x.asked.Sub(c.idleSince) < socket.TrustedFor || socket.Quiet(c.socket()) {
+			return c, nil
+		}
+		c.close()
+		p.waiting.Lock()
+		p.hand(nil)
+	}
+	if p.limit == 0 || p.open < p.limit {
+		x.phase = connecting
+	}
+	x.turn.Item, x.turn.Deadline = x, x.deadline
+	p.waiting.Join(x.turn)
+	p.dialEnough()
+	if p.waiting.Unlock(); !x.turn.Wait() {
+		return nil, context.DeadlineExceeded
+	}
+	return x.conn, x.dialErr
+}
+
+// hand passes on a connection, or with nil the room for one. While the server is
+// stalled it goes to the newest request, since the oldest has no time to use it.
+func (p *pool) hand(c *conn) {
+	next := p.waiting.First()
+	if p.stalled {
+		next = p.waiting.Last()
+	}
+	switch {
+	case c == nil:
+		p.open--
+		p.dialEnough()
+	case next == nil:
+		c.idleSince, p.idle = time.Now(), append(p.idle, c)
+	default:
+		p.waiting.Take(next)
+		next.Item.conn = c
+		next.Wake()
+	}
+}
+
+func (p *pool) dialEnough() {
+	most := maxDialing
+	if !p.refused.IsZero() {
+		most = 1
+	}
+	for p.dialing < min(p.waiting.Len(), most) && (p.limit == 0 || p.open < p.limit) {
+		p.open, p.dialing = p.open+1, p.dialing+1
+		from, deadline := p.refused.Add(redialAfter), p.waiting.Last().Deadline
+		if soonest := time.Now().Add(leastDial); p.dialing > maxDialing/2 && deadline.Before(soonest) {
+			deadline = soonest
+		}
+		p.dials.Go(func() {
+			time.Sleep(time.Until(from))
+			p.dialled(p.dial(p.ctx, deadline))
+		})
+	}
+}
+
+// dialled fails one request for a dial that failed, or all if there is no other
+// connection for them to wait for.
+func (p *pool) dialled(fresh net.Conn, err error) {
+	p.waiting.Lock()
+	defer p.waiting.Unlock()
+	if p.dialing, p.refused = p.dialing-1, (time.Time{}); err == nil {
+		p.hand(&conn{Conn: socket.Wrap(fresh)})
+		p.dialEnough()
+		return
+	}
+	if fault.Cause(err) != fault.TimedOut {
+		p.refused = time.Now()
+		for more := true; more && p.waiting.Len() > 0; more = p.open == p.dialing+1 {
+			w := p.waiting.First()
+			p.waiting.Take(w)
+			w.Item.dialErr = err
+			w.Wake()
+		}
+	}
+	p.hand(nil)
+}
+
+func (p *pool) crowded() bool {
+	p.waiting.Lock()
+	defer p.waiting.Unlock()
+	return len(p.idle) == 0 && (p.limit > 0 && p.open == p.limit || p.dialing == maxDialing)
+}
+
+func (p *pool) close() {
+	p.stop()
+	p.dials.Wait()
+	for _, c := range p.idle {
+		c.close()
+	}
+}
