@@ -2,8 +2,9 @@ package arrival
 
 import (
 	"context"
-	"sync"
 	"time"
+
+	"github.com/cacheload/cacheload/internal/clock"
 )
 
 // Clock is the time that Dispatch runs on. Instants are durations since time zero.
@@ -12,6 +13,12 @@ type Clock interface {
 	SleepUntil(time.Duration)
 	// Go starts a task that runs alongside its caller.
 	Go(func())
+}
+
+// A serial clock runs one task at a time, and so can tell when one begins to wait.
+type serial interface {
+	// BeforeWait has f called, once, before the running task next waits. Nil cancels that.
+	BeforeWait(f func())
 }
 
 // Arrival is one scheduled request.
@@ -41,7 +48,8 @@ func Dispatch(ctx context.Context, c Clock, s Schedule, limits Limits, handle fu
 	r := &relay{ctx: ctx, clock: c, handle: handle, next: s.begin(), room: limits.InFlight, hold: hold{Limits: limits}}
 	r.after = r.next
 	r.after.advance()
-	r.task = r.run
+	r.task, r.recruiter = r.run, r.recruit
+	r.serial, r.mu.Off = c.(serial)
 	r.recruit()
 }
 
@@ -52,14 +60,16 @@ const stopCheck = 100 * time.Millisecond
 // made sure that a reserve will be awake for the next, so a request that blocks
 // holds up nothing. While requests are quick, two tasks take turns, each asleep
 // until its own: no task has to wake another, which would double the CPU used.
-// When requests are overdue, one task handles them in a row.
+// When requests are overdue, one task handles them in a row. On a serial clock,
+// a reserve is needed only once a request does wait.
 type relay struct {
-	ctx    context.Context
-	clock  Clock
-	handle func(Arrival)
-	task   func() // run, bound once
+	ctx             context.Context
+	clock           Clock
+	handle          func(Arrival)
+	serial          serial // or nil
+	task, recruiter func() // run and recruit, bound once
 
-	mu          sync.Mutex
+	mu          clock.Mutex
 	next, after cursor
 	hold        hold
 	room        int    // requests that may still be put in flight
@@ -77,8 +87,8 @@ func (r *relay) recruit() {
 
 func (r *relay) run() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.loop(r.takeOver(0))
+	r.mu.Unlock()
 }
 
 func (r *relay) sending() bool { return !r.next.done() && r.ctx.Err() == nil }
@@ -138,14 +148,18 @@ func (r *relay) send(a Arrival) {
 	case r.hold.any() && !r.hold.watched:
 		r.hold.watched = true
 		r.clock.Go(r.watch)
-	case !r.hold.any() && r.reserves == 0:
+	case r.hold.any() || r.reserves > 0:
+	case r.serial != nil:
+		r.serial.BeforeWait(r.recruiter)
+	default:
 		r.recruit()
 	}
 	r.mu.Unlock()
-	defer func() {
-		if r.mu.Lock(); !a.Dropped {
-			r.room++
-		}
-	}()
 	r.handle(a)
+	if r.mu.Lock(); !a.Dropped {
+		r.room++
+	}
+	if r.serial != nil {
+		r.serial.BeforeWait(nil)
+	}
 }

@@ -70,7 +70,7 @@ func (r *relay) serveHold(now time.Duration) bool {
 // watch is a task that starts by looking at the hold.
 func (r *relay) watch() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.hold.watched = false
 	r.loop(0)
+	r.mu.Unlock()
 }

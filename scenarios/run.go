@@ -143,6 +143,7 @@ func (r Runner) newTrial(s *Spec) (t *trial, release func(), err error) {
 // send runs the schedule, and returns when every request has ended.
 func (t *trial) send(ctx context.Context) {
 	if t.spec.Clock == Real {
+		defer runtime.KeepAlive(roomFor(t.spec.Rate))
 		runtime.GC() // of the warm-up's garbage, which would otherwise show as lag
 	}
 	warmup.Wait(ctx, t.zero)

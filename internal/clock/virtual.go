@@ -11,10 +11,11 @@ import (
 // moves only when all of them wait, and ties go in the order scheduled, so a
 // run repeats exactly. The zero value is ready.
 type Virtual struct {
-	now     time.Duration
-	events  agenda.Queue[event]
-	running *coroutine
-	idle    []*coroutine
+	now        time.Duration
+	events     agenda.Queue[event]
+	running    *coroutine
+	idle       []*coroutine
+	beforeWait func()
 }
 
 // An event starts a task, or ends one wait of a coroutine.
@@ -93,12 +94,23 @@ func (v *Virtual) Go(task func()) { v.events.Push(v.now, event{start: task}) }
 
 // SleepUntil implements Clock.
 func (v *Virtual) SleepUntil(t time.Duration) {
-	switch {
-	case t <= v.now:
-	case !v.events.DueBy(t):
-		v.now = t
-	default:
+	if t <= v.now {
+		return
+	}
+	if v.announceWait(); v.events.DueBy(t) {
 		v.suspend(t)
+	} else {
+		v.now = t
+	}
+}
+
+// BeforeWait has f called, once, before the running task next waits. Nil cancels that.
+func (v *Virtual) BeforeWait(f func()) { v.beforeWait = f }
+
+func (v *Virtual) announceWait() {
+	if f := v.beforeWait; f != nil {
+		v.beforeWait = nil
+		f()
 	}
 }
 
@@ -127,6 +139,7 @@ func (s *virtualSignal) Fire() {
 
 func (s *virtualSignal) Wait(deadline time.Duration) bool {
 	if !s.fired && deadline > s.clock.now {
+		s.clock.announceWait()
 		s.waiters = append(s.waiters, s.clock.wakeRunning())
 		s.clock.suspend(deadline)
 	}

@@ -132,7 +132,11 @@ type exchange struct {
 	matched bool
 }
 
-var exchanges = sync.Pool{New: func() any { return &exchange{turn: new(turns.Waiter[*exchange])} }}
+var exchanges = sync.Pool{New: func() any {
+	x := new(exchange)
+	x.turn = turns.NewWaiter(x)
+	return x
+}}
 
 func (c *Client) newExchange(key uint64, generation string, asked, deadline time.Time) *exchange {
 	x := exchanges.Get().(*exchange)

@@ -78,7 +78,7 @@ func (p *pool) take(x *exchange) (*conn, error) {
 	if p.limit == 0 || p.open < p.limit {
 		x.phase = connecting
 	}
-	x.turn.Item, x.turn.Deadline = x, x.deadline
+	x.turn.Deadline = x.deadline
 	p.waiting.Join(x.turn)
 	p.dialEnough()
 	if p.waiting.Unlock(); !x.turn.Wait() {

@@ -29,7 +29,7 @@ type Tally struct {
 	Errors, Timeouts             map[target.Cause]int64
 	Outdated, FailedWrites       int64
 	LastDispatch                 time.Duration
-	HitTime                      time.Duration // in all, from dispatch
+	HitTime                      time.Duration // in all, from the send
 }
 
 // Relabelled is the cause of a coalesced miss that its target called a hit.
@@ -112,7 +112,7 @@ func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, en
 	r.lag.record(a.Dispatched - a.Due)
 	r.tally.LastDispatch = max(r.tally.LastDispatch, a.Dispatched)
 	r.counts.Due = max(r.counts.Due, a.Due)
-	r.count(&result, end-a.Dispatched)
+	r.count(&result, end-max(a.Dispatched, result.Sent))
 
 	// Indexes rise with due times, so a second is whole when its requests
 	// account for every index below one that belongs to the next.

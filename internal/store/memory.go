@@ -40,6 +40,7 @@ func NewMemory(c clock.Clock, config MemoryConfig) *Memory {
 	for i := range n {
 		s := &m.shards[i]
 		s.MemoryConfig, s.size, s.arenas = &config, int((config.Size+i)/n), map[int]*arena{}
+		s.Off = clock.Serial(c)
 		s.empty()
 	}
 	return m

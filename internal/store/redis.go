@@ -25,7 +25,7 @@ type redisDriver struct {
 func (d *redisDriver) process(ctx context.Context, cmd redis.Cmder, deadline time.Time) (fetched, error) {
 	a := attempts.Get().(*attempt)
 	defer attempts.Put(a)
-	a.Context, a.cmd, a.Item, a.Waiter.Deadline, a.fetched, a.failure = ctx, cmd, a, deadline, fetched{}, nil
+	a.Context, a.cmd, a.turn.Deadline, a.fetched, a.failure = ctx, cmd, deadline, fetched{}, nil
 	err := d.client.Process(a, cmd)
 	return a.fetched, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net"
+	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,27 +28,32 @@ type redisNode struct {
 	depth       int // of a pipeline
 	failed      func()
 
-	waiting  turns.Queue[*attempt] // whose lock guards the rest
-	busy     int
-	failedAt time.Time
-	stalled  bool // the last command timed out
+	waiting   turns.Queue[*attempt] // whose lock guards the rest
+	busy      int
+	gathering *attempt // has a connection, and room in its pipeline
+	failedAt  time.Time
+	stalled   bool // the last command timed out
 }
 
 // An attempt is one of the run's commands, and its context. That has a deadline but
 // no timer, which would cost more than the rest of the command.
 type attempt struct {
 	context.Context
-	turns.Waiter[*attempt]
-	cmd redis.Cmder
+	turn *turns.Waiter[*attempt]
+	cmd  redis.Cmder
 	fetched
 	err, failure error      // of its last try, and of any that must not be repeated
 	batch        []*attempt // that it is to send, itself first; or empty if another has sent it
 	shaky        bool       // the server has lately failed, so a dial may be needed
 }
 
-var attempts = sync.Pool{New: func() any { return new(attempt) }}
+var attempts = sync.Pool{New: func() any {
+	a := new(attempt)
+	a.turn = turns.NewWaiter(a)
+	return a
+}}
 
-func (a *attempt) Deadline() (time.Time, bool) { return a.Waiter.Deadline, true }
+func (a *attempt) Deadline() (time.Time, bool) { return a.turn.Deadline, true }
 
 type attemptKey struct{}
 
@@ -84,32 +91,50 @@ func (n *redisNode) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 // await reports false if the deadline came before a connection.
 func (n *redisNode) await(a *attempt) bool {
 	n.waiting.Lock()
-	if a.batch = a.batch[:0]; n.busy < n.connections {
+	switch a.batch = a.batch[:0]; {
+	case n.gathering != nil && n.gathering.turn.Deadline.Sub(a.turn.Deadline).Abs() <= sameBatch:
+		if n.gathering.batch = append(n.gathering.batch, a); len(n.gathering.batch) == n.depth {
+			n.gathering = nil
+		}
+	case n.busy < n.connections:
 		n.busy++
-		a.batch, a.shaky = append(a.batch, a), n.shaky()
+		if a.batch, a.shaky = append(a.batch, a), n.shaky(); n.depth > 1 {
+			n.gather(a)
+		}
 		n.waiting.Unlock()
 		return true
+	default:
+		n.waiting.Join(a.turn)
 	}
-	n.waiting.Join(&a.Waiter)
 	n.waiting.Unlock()
-	return a.Wait()
+	return a.turn.Wait()
 }
 
-// crowded wants enough waiting to fill every connection's next pipeline.
+// gather lets the tasks that can already run add their commands to a pipeline.
+func (n *redisNode) gather(leader *attempt) {
+	n.gathering = leader
+	n.waiting.Unlock()
+	runtime.Gosched()
+	if n.waiting.Lock(); n.gathering == leader {
+		n.gathering = nil
+	}
+}
+
 func (n *redisNode) crowded() bool {
 	n.waiting.Lock()
 	defer n.waiting.Unlock()
-	return n.busy == n.connections && n.waiting.Len() >= n.connections*(n.depth-1)
+	return n.busy == n.connections && n.gathering == nil
 }
 
 func (n *redisNode) shaky() bool { return !n.failedAt.IsZero() && time.Since(n.failedAt) < time.Minute }
 
 func (n *redisNode) send(a *attempt, alone redis.ProcessHook) {
 	// A pipeline has until the last of its deadlines.
-	var ctx context.Context = a.batch[len(a.batch)-1]
+	last := slices.MaxFunc(a.batch, func(a, b *attempt) int { return a.turn.Deadline.Compare(b.turn.Deadline) })
+	var ctx context.Context = last
 	if a.shaky {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(a.Context, a.batch[len(a.batch)-1].Waiter.Deadline)
+		ctx, cancel = context.WithDeadline(a.Context, last.turn.Deadline)
 		defer cancel()
 	}
 	sent := time.Now()
@@ -118,13 +143,13 @@ func (n *redisNode) send(a *attempt, alone redis.ProcessHook) {
 	} else {
 		n.pipeline(ctx, a.batch)
 	}
-	server, lastErr := *n.address.Load(), a.batch[len(a.batch)-1].err
+	server, lastErr := *n.address.Load(), last.err
 	for _, member := range a.batch {
 		if member.sent, member.server = sent, server; member != a {
-			member.Wake()
+			member.turn.Wake()
 		}
 	}
-	n.passOn(lastErr) // last, so that the next batch runs first
+	n.passOn(lastErr)
 }
 
 func (n *redisNode) pipeline(ctx context.Context, batch []*attempt) {
@@ -166,7 +191,7 @@ func (n *redisNode) passOn(err error) {
 		}
 	}
 	leader.shaky = n.shaky()
-	leader.Wake()
+	first.Wake()
 }
 
 func (n *redisNode) DialHook(next redis.DialHook) redis.DialHook {

@@ -1,9 +1,9 @@
 package store
 
 import (
-	"sync"
 	"time"
 
+	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/draw"
 	"github.com/cacheload/cacheload/internal/evict"
 )
@@ -11,7 +11,7 @@ import (
 // A shard keeps its entries in one slice, and their values in slabs. None of it
 // holds a pointer per entry, so the garbage collector's work does not grow with it.
 type shard struct {
-	sync.Mutex
+	clock.Mutex
 	*MemoryConfig
 	size    int
 	keys    *evict.Cache

@@ -17,7 +17,10 @@ type Waiter[T any] struct {
 	woken         chan bool
 }
 
-// Wake ends the wait of a waiter that was taken from its queue.
+// NewWaiter returns a waiter for an item.
+func NewWaiter[T any](item T) *Waiter[T] { return &Waiter[T]{Item: item, woken: make(chan bool, 1)} }
+
+// Wake ends the wait of a waiter that is in no queue.
 func (w *Waiter[T]) Wake() { w.woken <- true }
 
 // Queue is in order of deadline. Its user holds the lock around every call, and may
@@ -41,9 +44,6 @@ func (q *Queue[T]) Last() *Waiter[T] { return q.last }
 
 // Join adds a waiter, who must then release the lock and Wait.
 func (q *Queue[T]) Join(w *Waiter[T]) {
-	if w.woken == nil {
-		w.woken = make(chan bool, 1)
-	}
 	near := w.Deadline.Add(time.Millisecond) // not worth passing
 	for w.before, w.after = q.last, nil; w.before != nil && w.before.Deadline.After(near); {
 		w.before, w.after = w.before.before, w.before
@@ -54,7 +54,7 @@ func (q *Queue[T]) Join(w *Waiter[T]) {
 	}
 }
 
-// Wait reports whether the waiter was taken from the queue before its deadline.
+// Wait reports whether the waiter was woken, and did not reach its deadline in a queue.
 func (w *Waiter[T]) Wait() bool { return <-w.woken }
 
 // Take removes a waiter, who goes on waiting until it is woken.
