@@ -4,7 +4,7 @@ import "os"
 
 const (
 	roomPerRate = 128 // bytes, for each request a second
-	mostRoom    = 32 << 20
+	mostRoom    = 8 << 20
 )
 
 // roomFor readies the heap for a fast run, for as long as its result is kept. A

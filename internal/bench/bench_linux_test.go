@@ -1,0 +1,154 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/testenv"
+	"github.com/cacheload/cacheload/results"
+)
+
+// rounds is how many times each comparison is made, its sides in turn.
+const rounds = 5
+
+func TestMain(m *testing.M) {
+	if address := os.Getenv(blockingVariable); address != "" {
+		os.Exit(blockingClient(address))
+	}
+	m.Run()
+}
+
+// client runs a program on core 0, and returns its output and its peak memory in MB.
+func client(b *testing.B, stdin, program string, args ...string) (string, float64) {
+	b.Helper()
+	cmd := exec.CommandContext(b.Context(), "taskset", append([]string{"-c", "0", program}, args...)...)
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		b.Fatalf("%s: %v\n%s", program, err, failure.Stderr)
+	} else if err != nil {
+		b.Fatal(err)
+	}
+	return string(out), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+}
+
+// peer returns a program's path, or nothing if it is not installed.
+func peer(name string) string {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		fmt.Println(name, "is not installed, and is left out")
+	}
+	return path
+}
+
+// find returns the number that a pattern's group matches last.
+func find(b *testing.B, pattern, text string) float64 {
+	b.Helper()
+	all := regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1)
+	if all == nil {
+		b.Fatalf("no %s in:\n%s", pattern, text)
+	}
+	x, _ := strconv.ParseFloat(all[len(all)-1][1], 64)
+	return x
+}
+
+type product struct {
+	*testing.B
+	path string
+}
+
+func build(b *testing.B) product { return product{b, string(testenv.Build(b))} }
+
+func (p product) run(format string, args ...any) (*results.Run, float64) {
+	out, megabytes := client(p.B, "", p.path, strings.Fields("run --format json "+fmt.Sprintf(format, args...))...)
+	f, err := results.Read(strings.NewReader(out))
+	if err != nil {
+		p.Fatal(err)
+	}
+	return &f.Runs[0], megabytes
+}
+
+func number(r *results.Run, name string) float64 {
+	x, _ := r.Metric(name).Float()
+	return x
+}
+
+// held bisects for the highest rate, up to 1.6 times a peer's, at which nothing
+// fails, the generator is not limited and the median stays under 50 ms.
+func (p product) held(peers float64, flags string) float64 {
+	low, high := 0.0, 1.6*peers
+	for range 6 {
+		rate := math.Round((low + high) / 2)
+		if r, _ := p.run("%s --duration 3s --rate %.0f", flags, rate); number(r, "failed.count") == 0 && len(r.Generator.Limits) == 0 && number(r, "all.p50") < 50 {
+			low = rate
+		} else {
+			high = rate
+		}
+	}
+	return low
+}
+
+// A table gathers each row's figure over the rounds.
+type table struct {
+	names []string
+	rows  map[string][]float64
+}
+
+func (t *table) add(name string, x float64) {
+	if t.rows == nil {
+		t.rows = map[string][]float64{}
+	}
+	if t.rows[name] == nil {
+		t.names = append(t.names, name)
+	}
+	t.rows[name] = append(t.rows[name], x)
+}
+
+func (t *table) print() {
+	for _, name := range t.names {
+		xs := slices.Sorted(slices.Values(t.rows[name]))
+		fmt.Printf("  %-56s %10s  (%s to %s)\n", name, human.Number(xs[len(xs)/2]), human.Number(xs[0]), human.Number(xs[len(xs)-1]))
+	}
+}
+
+// startNginx answers at once, as a hit, from one process.
+func startNginx(b *testing.B) (testenv.Server, string) {
+	server := testenv.StartNginx(b, "", `keepalive_requests 1000000000; location / { add_header X-Cache HIT; return 200 "0123456789abcdef0123456789abcdef"; }`)
+	return server, "http://" + server.Addr + "/p/"
+}
+
+// signal reaches a server and its workers.
+func signal(server testenv.Server, s syscall.Signal) {
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", server.Process.Pid))
+	for text := range strings.FieldsSeq(string(children) + " " + strconv.Itoa(server.Process.Pid)) {
+		pid, _ := strconv.Atoi(text)
+		_ = syscall.Kill(pid, s)
+	}
+}
+
+func k6(b *testing.B, path, url, options string) string {
+	script := fmt.Sprintf(`import http from "k6/http";
+export const options = {discardResponseBodies: true, %s};
+export default () => { http.get(%q) };
+export const handleSummary = (data) => ({stdout: JSON.stringify(data.metrics)});`, options, url)
+	out, _ := client(b, script, path, "run", "--quiet", "--no-usage-report", "--summary-trend-stats", "p(90),p(99)", "-")
+	return out
+}
+
+func vegeta(b *testing.B, path, url string, args ...string) string {
+	file := filepath.Join(b.TempDir(), "results")
+	client(b, "GET "+url, path, append([]string{"attack", "-output", file}, args...)...)
+	out, _ := client(b, "", path, "report", "-type", "json", file)
+	return out
+}
