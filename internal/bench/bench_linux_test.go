@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// client runs a program on core 0, and returns its output and its peak memory in MB.
-func client(b *testing.B, stdin, program string, args ...string) (string, float64) {
+// client runs a program on core 0, and returns its output.
+func client(b *testing.B, stdin, program string, args ...string) string {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), "taskset", append([]string{"-c", "0", program}, args...)...)
 	cmd.Stdin = strings.NewReader(stdin)
@@ -40,7 +40,7 @@ func client(b *testing.B, stdin, program string, args ...string) (string, float6
 	} else if err != nil {
 		b.Fatal(err)
 	}
-	return string(out), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+	return string(out)
 }
 
 // peer returns a program's path, or nothing if it is not installed.
@@ -70,13 +70,17 @@ type product struct {
 
 func build(b *testing.B) product { return product{b, string(testenv.Build(b))} }
 
+// run also returns the peak memory in MB. That takes GNU time: a child of this
+// process would count this one's memory as its own.
 func (p product) run(format string, args ...any) (*results.Run, float64) {
-	out, megabytes := client(p.B, "", p.path, strings.Fields("run --format json "+fmt.Sprintf(format, args...))...)
+	peak := filepath.Join(p.TempDir(), "peak")
+	out := client(p.B, "", testenv.Program(p, "time"), append([]string{"-f", "%M", "-o", peak, p.path}, strings.Fields("run --format json "+fmt.Sprintf(format, args...))...)...)
+	kibibytes, _ := os.ReadFile(peak) // find shows any failure
 	f, err := results.Read(strings.NewReader(out))
 	if err != nil {
 		p.Fatal(err)
 	}
-	return &f.Runs[0], megabytes
+	return &f.Runs[0], find(p.B, `(\d+)`, string(kibibytes)) * 1024 / 1e6
 }
 
 func number(r *results.Run, name string) float64 {
@@ -142,13 +146,13 @@ func k6(b *testing.B, path, url, options string) string {
 export const options = {discardResponseBodies: true, %s};
 export default () => { http.get(%q) };
 export const handleSummary = (data) => ({stdout: JSON.stringify(data.metrics)});`, options, url)
-	out, _ := client(b, script, path, "run", "--quiet", "--no-usage-report", "--summary-trend-stats", "p(90),p(99)", "-")
+	out := client(b, script, path, "run", "--quiet", "--no-usage-report", "--summary-trend-stats", "p(90),p(99)", "-")
 	return out
 }
 
 func vegeta(b *testing.B, path, url string, args ...string) string {
 	file := filepath.Join(b.TempDir(), "results")
 	client(b, "GET "+url, path, append([]string{"attack", "-output", file}, args...)...)
-	out, _ := client(b, "", path, "report", "-type", "json", file)
+	out := client(b, "", path, "report", "-type", "json", file)
 	return out
 }

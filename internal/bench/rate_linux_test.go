@@ -16,7 +16,7 @@ func BenchmarkHTTP(b *testing.B) {
 	vegetaPath, k6Path := peer("vegeta"), peer("k6")
 	var t table
 	for range rounds {
-		out, _ := client(b, "", wrk, "-t1", "-c50", "-d3s", url+"1")
+		out := client(b, "", wrk, "-t1", "-c50", "-d3s", url+"1")
 		ceiling := find(b, `Requests/sec: +([\d.]+)`, out)
 		ours := p.held(ceiling, "--connections 50 --warmup none --target "+url+"{key}")
 		t.add("wrk's ceiling, a second", ceiling)
@@ -37,7 +37,7 @@ func BenchmarkRedis(b *testing.B) {
 	p, benchmark, server := build(b), testenv.Program(b, "redis-benchmark"), testenv.StartRedis(b)
 	// Its values are as long as ours, with their header.
 	theirs := func(command string, requests, depth int) float64 {
-		out, _ := client(b, "", benchmark, strings.Fields(fmt.Sprintf("-p %s -q -c 50 -r 10000 -d 305 -t %s -n %d -P %d", testenv.Port(server.Addr), command, requests, depth))...)
+		out := client(b, "", benchmark, strings.Fields(fmt.Sprintf("-p %s -q -c 50 -r 10000 -d 305 -t %s -n %d -P %d", testenv.Port(server.Addr), command, requests, depth))...)
 		return find(b, `([\d.]+) requests per second`, out)
 	}
 	theirs("set", 200_000, 32)

@@ -47,7 +47,7 @@ func BenchmarkIdle(b *testing.B) {
 	server, url := startNginx(b)
 	var t table
 	for range rounds {
-		out, _ := client(b, "", "env", blockingVariable+"="+server.Addr, os.Args[0])
+		out := client(b, "", "env", blockingVariable+"="+server.Addr, os.Args[0])
 		trip := find(b, `(\d+)`, out) / 1e3
 		r, _ := p.run("--duration 3s --warmup none --target %s{key}", url)
 		t.add("a blocking connection's round trip, µs", trip)
@@ -76,7 +76,7 @@ func BenchmarkFrozen(b *testing.B) {
 	row("cacheload --timeout 2s", nginx, ours("--timeout 2s"))
 	if path := peer("wrk"); path != "" {
 		row("wrk, which has no rate", nginx, func() (float64, float64, float64) {
-			out, _ := client(b, "", path, "-d5s", "--latency", url+"1")
+			out := client(b, "", path, "-d5s", "--latency", url+"1")
 			at := func(p string) float64 {
 				d, _ := time.ParseDuration(regexp.MustCompile(` ` + p + `% +(\S+)`).FindStringSubmatch(out)[1])
 				return d.Seconds() * 1e3
@@ -86,7 +86,7 @@ func BenchmarkFrozen(b *testing.B) {
 	}
 	if path := peer("redis-benchmark"); path != "" {
 		row("redis-benchmark, which has no rate (p95)", redis.Server, func() (float64, float64, float64) {
-			out, _ := client(b, "", path, "-p", testenv.Port(redis.Addr), "-t", "get", "-n", "600000", "--csv")
+			out := client(b, "", path, "-p", testenv.Port(redis.Addr), "-t", "get", "-n", "600000", "--csv")
 			return 600_000, find(b, `"([\d.]+)","[\d.]+","[\d.]+"\n`, out), find(b, `"([\d.]+)","[\d.]+"\n`, out)
 		})
 	}

@@ -3,6 +3,7 @@ package httpcache
 import (
 	"context"
 	"net"
+	"runtime"
 	"sync"
 	"time"
 
@@ -23,14 +24,18 @@ type pool struct {
 	idle          []*conn                // the last used is the next
 	open, dialing int                    // open includes dialing
 	refused       time.Time              // when the last dial failed, if it did
+	lastDial      time.Time              // of a burst
+	unanswered    bool                   // the last dial timed out
 	stalled       bool                   // the last request timed out
 }
 
 const (
-	// maxDialing is reached only when a server has stopped accepting.
-	maxDialing = 2048
-	// leastDial keeps that many from being given up and made again at once.
-	leastDial = time.Second
+	// These are reached only when a server has stopped accepting. Dials then get
+	// leastDial, so that they are not given up and made again at once.
+	maxDialing, maxUnanswered = 1024, 64
+	leastDial                 = time.Second
+	// dialCost spaces a burst of dials, so that they leave time to keep the schedule.
+	dialCost = 200 * time.Microsecond
 	// redialAfter paces the dials to a server that refuses them.
 	redialAfter = time.Millisecond
 )
@@ -107,16 +112,23 @@ func (p *pool) hand(c *conn) {
 	}
 }
 
-func (p *pool) dialEnough() {
-	most := maxDialing
-	if !p.refused.IsZero() {
-		most = 1
+func (p *pool) mostDialing() int {
+	switch {
+	case !p.refused.IsZero():
+		return 1
+	case p.unanswered:
+		return maxUnanswered
 	}
-	for p.dialing < min(p.waiting.Len(), most) && (p.limit == 0 || p.open < p.limit) {
+	return maxDialing
+}
+
+func (p *pool) dialEnough() {
+	for p.dialing < min(p.waiting.Len(), p.mostDialing()) && (p.limit == 0 || p.open < p.limit) {
 		p.open, p.dialing = p.open+1, p.dialing+1
 		from, deadline := p.refused.Add(redialAfter), p.waiting.Last().Deadline
-		if soonest := time.Now().Add(leastDial); p.dialing > maxDialing/2 && deadline.Before(soonest) {
-			deadline = soonest
+		if now := time.Now(); p.dialing > maxUnanswered/2 {
+			p.lastDial = later(p.lastDial, now).Add(dialCost / time.Duration(runtime.GOMAXPROCS(0)))
+			from, deadline = p.lastDial, later(deadline, now.Add(leastDial))
 		}
 		p.dials.Go(func() {
 			time.Sleep(time.Until(from))
@@ -130,12 +142,13 @@ func (p *pool) dialEnough() {
 func (p *pool) dialled(fresh net.Conn, err error) {
 	p.waiting.Lock()
 	defer p.waiting.Unlock()
+	p.unanswered = err != nil && fault.Cause(err) == fault.TimedOut
 	if p.dialing, p.refused = p.dialing-1, (time.Time{}); err == nil {
 		p.hand(&conn{Conn: socket.Wrap(fresh)})
 		p.dialEnough()
 		return
 	}
-	if fault.Cause(err) != fault.TimedOut {
+	if !p.unanswered {
 		p.refused = time.Now()
 		for more := true; more && p.waiting.Len() > 0; more = p.open == p.dialing+1 {
 			w := p.waiting.First()
@@ -150,7 +163,7 @@ func (p *pool) dialled(fresh net.Conn, err error) {
 func (p *pool) crowded() bool {
 	p.waiting.Lock()
 	defer p.waiting.Unlock()
-	return len(p.idle) == 0 && (p.limit > 0 && p.open == p.limit || p.dialing == maxDialing)
+	return len(p.idle) == 0 && (p.limit > 0 && p.open == p.limit || p.refused.IsZero() && p.dialing >= p.mostDialing())
 }
 
 func (p *pool) close() {
@@ -159,4 +172,11 @@ func (p *pool) close() {
 	for _, c := range p.idle {
 		c.close()
 	}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
