@@ -23,7 +23,8 @@ type serial interface {
 
 // Arrival is one scheduled request.
 type Arrival struct {
-	Index      int64         // its place in the schedule, from 0
+	Index      int64         // its place in the whole schedule, from 0
+	Place      int64         // the same, counting only those that Only has kept
 	Due        time.Duration // when it should have been sent
 	Dispatched time.Duration // when its turn really came
 	Dropped    bool          // too many were in flight: count it, do not send it
@@ -133,7 +134,7 @@ func (r *relay) takeOver(wake time.Duration) (leg uint64) {
 }
 
 func (r *relay) dispatch(now time.Duration) Arrival {
-	a := Arrival{Index: r.next.index, Due: r.next.due, Dispatched: now, Dropped: r.room <= 0}
+	a := Arrival{Index: r.next.index, Place: r.next.place, Due: r.next.due, Dispatched: now, Dropped: r.room <= 0}
 	r.next = r.after
 	if r.after.advance(); !a.Dropped {
 		r.room--

@@ -3,7 +3,7 @@ package arrival
 import "time"
 
 // A hold keeps the requests that fall due while the target is crowded, where they
-// could only wait for a connection. Here each costs 32 bytes and not a task, and a
+// could only wait for a connection. Here each costs 40 bytes and not a task, and a
 // task that has just freed a connection takes the next at once. They have been
 // dispatched: they count as in flight, and their time is running.
 type hold struct {

@@ -19,15 +19,18 @@ type Schedule struct {
 	// after returns request i's due time in nanoseconds, given the last one's.
 	after func(i int64, last float64) float64
 	warp  func(time.Duration) time.Duration // may be nil
+	keep  func(i int64) bool                // likewise
+	// chained is set if after does need the last time.
+	chained bool
 }
 
 // Constant returns the schedule on which request i is due at i/rate seconds.
 // It has ⌈rate × duration⌉ requests.
 func Constant(rate float64, duration time.Duration) (Schedule, error) {
 	count, err := countFor(rate, duration)
-	return Schedule{count, duration, func(i int64, _ float64) float64 {
+	return Schedule{count: count, duration: duration, after: func(i int64, _ float64) float64 {
 		return float64(i) * 1e9 / rate
-	}, nil}, err
+	}}, err
 }
 
 // Poisson returns a Poisson process conditioned on its count, which is exactly
@@ -36,15 +39,15 @@ func Constant(rate float64, duration time.Duration) (Schedule, error) {
 func Poisson(rate float64, duration time.Duration, seed uint64) (Schedule, error) {
 	count, err := countFor(rate, duration)
 	gaps := draw.New(seed, draw.Arrival)
-	return Schedule{count, duration, func(i int64, last float64) float64 {
+	return Schedule{count: count, duration: duration, chained: true, after: func(i int64, last float64) float64 {
 		share := -math.Expm1(math.Log(gaps.Float(uint64(i))) / float64(count-i))
 		return last + share*(float64(duration)-last)
-	}, nil}, err
+	}}, err
 }
 
 // Listed returns the schedule on which request i is due at due(i), which must not fall.
 func Listed(count int64, due func(i int64) time.Duration) Schedule {
-	return Schedule{count, math.MaxInt64, func(i int64, _ float64) float64 { return float64(due(i)) }, nil}
+	return Schedule{count: count, duration: math.MaxInt64, after: func(i int64, _ float64) float64 { return float64(due(i)) }}
 }
 
 // Warped returns the schedule with each due time t moved to warp(t), which must not
@@ -58,6 +61,13 @@ func (s Schedule) Warped(warp func(time.Duration) time.Duration) Schedule {
 	return s
 }
 
+// Only returns the part of a whole schedule for which keep holds. Its requests keep
+// their indexes and their times.
+func (s Schedule) Only(keep func(i int64) bool) Schedule {
+	s.keep = keep
+	return s
+}
+
 func countFor(rate float64, duration time.Duration) (int64, error) {
 	if !(rate > 0 && duration > 0 && rate*duration.Seconds() < 1<<53) {
 		return 0, fmt.Errorf("arrival: rate %v for %v: both must be above 0, and their product under 2^53", rate, duration)
@@ -65,19 +75,19 @@ func countFor(rate float64, duration time.Duration) (int64, error) {
 	return decimal.CeilMul(rate, int64(duration), int64(time.Second)), nil
 }
 
-// Count returns the number of requests.
+// Count returns the number of requests, with any that Only has left out.
 func (s Schedule) Count() int64 { return s.count }
 
 // A cursor stands on the next request of a schedule.
 type cursor struct {
 	Schedule
-	index int64
-	exact float64
-	due   time.Duration
+	index, place int64
+	exact        float64
+	due          time.Duration
 }
 
 func (s Schedule) begin() cursor {
-	c := cursor{Schedule: s, index: -1}
+	c := cursor{Schedule: s, index: -1, place: -1}
 	c.advance()
 	return c
 }
@@ -85,7 +95,12 @@ func (s Schedule) begin() cursor {
 func (c *cursor) done() bool { return c.index >= c.count }
 
 func (c *cursor) advance() {
-	if c.index++; !c.done() {
+	for c.index, c.place = c.index+1, c.place+1; c.keep != nil && !c.done() && !c.keep(c.index); c.index++ {
+		if c.chained {
+			c.exact = c.after(c.index, c.exact)
+		}
+	}
+	if !c.done() {
 		c.exact = c.after(c.index, c.exact)
 		if c.due = time.Duration(c.exact + 0.5); c.warp != nil {
 			c.due = c.warp(c.due)

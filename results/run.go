@@ -33,6 +33,8 @@ type Run struct {
 	Relabelled int64 `json:"relabelled,omitempty"`
 	// Servers is what each server of a real store saw.
 	Servers []Server `json:"servers,omitempty"`
+	// Shards has one element in a shard's own result, and all in a merged one.
+	Shards []Shard `json:"shards,omitempty"`
 	// Classes breaks the requests down, if the run had classes of keys.
 	Classes []Class `json:"classes,omitempty"`
 	// Errors and RefusedWrites count by cause, and Timeouts by what they were
@@ -109,6 +111,7 @@ const (
 	LimitCPU         Limit = "cpu"
 	LimitDescriptors Limit = "file descriptors"
 	LimitPorts       Limit = "ports"
+	LimitSkew        Limit = "shards that started apart"
 )
 
 // Machine is where a run was made, and by which build.

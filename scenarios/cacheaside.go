@@ -18,7 +18,7 @@ func (s *Spec) tuning() cacheaside.Tuning {
 		JitterRatio: s.JitterRatio, XFetchBeta: s.XFetchBeta, RefreshAheadRatio: s.RefreshAheadRatio, BloomError: s.BloomError,
 		LockTTL: s.LockTTL, LockPoll: s.LockPoll, StaleWhileRevalidate: s.StaleWhileRevalidate, StaleIfError: s.StaleIfError,
 		NegativeTTL: s.NegativeTTL, LocalTTL: s.LocalTTL, DeleteDelay: s.DeleteDelay, BreakerTimeout: s.BreakerTimeout,
-		BreakerPause: s.BreakerPause, LimitLoads: s.LimitLoads, LocalSize: s.LocalSize, Replicas: s.Replicas,
+		BreakerPause: s.BreakerPause, LimitLoads: s.shard.partOf(s.LimitLoads), LocalSize: s.LocalSize, Replicas: s.Replicas,
 	}
 }
 
@@ -37,10 +37,11 @@ func (st *stage) setCacheAside(ctx context.Context) error {
 		if remote, err = st.openRemote(ctx, contents); err != nil {
 			return err
 		}
+		st.remote = remote
 		if st.setApp(remote, 0, from); !st.app.CanAvoidStore() {
 			st.crowded = remote.Crowded
 		}
-		entries := st.app.Entries(past)
+		entries := ownEntries(s.shard, st.app.Entries(past))
 		if s.WarmUp == warmNone {
 			entries = maps.All(map[store.Key]store.Entry(nil))
 		}
@@ -126,7 +127,7 @@ func (st *stage) stageAppEvents(expiries []event) {
 func (st *stage) openRemote(ctx context.Context, contents store.Contents) (*store.Remote, error) {
 	s := st.spec
 	remote, err := store.Open(ctx, st.clock, store.RemoteConfig{
-		URL: s.Target, TLS: s.tls, Connections: s.Connections, Pipeline: s.Pipeline, Contents: contents, Timeout: s.Timeout, End: s.Duration + s.Timeout,
+		URL: s.Target, TLS: s.tls, Name: st.token, Connections: s.shard.partOf(s.Connections), Pipeline: s.Pipeline, Contents: contents, Timeout: s.Timeout, End: s.Duration + s.Timeout,
 	})
 	if err != nil {
 		return nil, err
@@ -141,7 +142,7 @@ func (st *stage) openRemote(ctx context.Context, contents store.Contents) (*stor
 				"Give it more memory, or lower --keys or --value-size.", human.Plural(account.Vanished, "read"), human.Plural(account.Evicted, "key"))
 		st.warnings.when(account.Evicted == 0 && s.stages(scan), "The store evicted nothing, so the scan could do no harm. cacheload cannot set a "+
 			"server's size or policy: bound it yourself (maxmemory, -m), or use --target memory.")
-		err := remote.Close(ctx)
+		err := remote.Close(ctx, st.removal(ctx))
 		st.warnings.when(err != nil, "After the run, %v.", err)
 	})
 	return remote, nil

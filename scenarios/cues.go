@@ -61,7 +61,9 @@ func (st *stage) stageEvents() {
 		st.Target = &cued{Target: st.Target, cues: st.cues}
 	}
 	for _, e := range st.spec.eventsThat(runCommand) {
-		st.stageCommand(e)
+		if st.spec.shard.index == 1 {
+			st.stageCommand(e)
+		}
 	}
 	for _, e := range st.spec.eventsThat(scan) {
 		st.stageScan(e)

@@ -189,13 +189,20 @@ func (f verbatim) parse(texts []string) (string, error) {
 
 func (f verbatim) check() (string, error) { return f.parse([]string{*f.value}) }
 
+type oneOf struct {
+	field
+	names []string
+}
+
+func (f oneOf) choices() []string { return f.names }
+
 func choice[T ~string](value *T, names ...string) field {
-	return word(value, func(text string) error {
+	return oneOf{word(value, func(text string) error {
 		if slices.Contains(names, text) {
 			return nil
 		}
 		return suggest.OneOf(text, names)
-	})
+	}), names}
 }
 
 type list struct {

@@ -69,7 +69,7 @@ func (s *Spec) serverConfig() origin.ServerConfig {
 func (st *stage) openHTTP(ctx context.Context, connections int) (*httpcache.Client, error) {
 	s := st.spec
 	config := httpcache.Config{
-		Request: s.request(), Name: s.keyName, TLS: s.tls, HTTP2: s.HTTP2, Connections: connections,
+		Request: s.request(), Name: s.keyName, TLS: s.tls, HTTP2: s.HTTP2, Connections: s.shard.partOf(connections), Run: st.token,
 		Expected: s.ExpectStatus, HitHeader: s.HitHeader, HitValues: s.HitValues,
 	}
 	if s.ErrorBody != "" {
@@ -97,7 +97,7 @@ func (st *stage) setHTTP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.expires() {
+	if s.expires() && st.member == nil {
 		warmup.Align(ctx)
 	}
 	probeKey := uint64(1)

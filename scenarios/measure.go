@@ -20,7 +20,7 @@ import (
 // measure turns a finished trial into its result.
 func (t *trial) measure() results.Run {
 	counts, ran := t.recorder.Counts(), t.spec.Duration
-	complete := counts.Ended == t.schedule.Count()
+	complete := !t.interrupted || counts.Ended == t.schedule.Count()
 	if !complete {
 		ran = counts.Due + time.Duration(min(counts.Ended, 1))
 	}
@@ -130,22 +130,25 @@ func (t *trial) measureRecovery(run *results.Run, tally *record.Tally) (watched 
 	if len(s.events) == 0 || t.recorder.Counts().Due < s.first().at {
 		return 0
 	}
-	// What is loaded after a loss expires together again, a TTL later.
-	until := 2 * maxDuration
-	if last := s.events[len(s.events)-1]; last.empties() {
-		if until = last.at + s.TTL; last.do == restart {
-			until += time.Duration(s.Instances-1) * s.Stagger
-		}
-		if s.jittered() {
-			until -= time.Duration(float64(s.TTL) * s.JitterRatio)
-		}
-	}
-	recovery, watched := tally.Recovery(s.first().at, until)
-	run.Metrics["recovery"] = results.Number(metric.Milliseconds(recovery))
-	if recovery == histo.Failed {
-		run.Metrics["recovery"] = results.Number(math.Inf(1))
-	}
+	run.Metrics["recovery"], watched = tally.RecoveryMetric(s.first().at, s.watchUntil())
 	return watched
+}
+
+// watchUntil is the next mass expiry: what is loaded after a loss expires together
+// again, a TTL later.
+func (s *Spec) watchUntil() time.Duration {
+	if len(s.events) == 0 || !s.events[len(s.events)-1].empties() {
+		return 2 * maxDuration
+	}
+	last := s.events[len(s.events)-1]
+	until := last.at + s.TTL
+	if last.do == restart {
+		until += time.Duration(s.Instances-1) * s.Stagger
+	}
+	if s.jittered() {
+		until -= time.Duration(float64(s.TTL) * s.JitterRatio)
+	}
+	return until
 }
 
 // limits returns what kept the generator from sending as the spec says.

@@ -26,6 +26,8 @@ func (f mitigationList) parse(texts []string) (string, error) {
 	return f.list.parse(parts)
 }
 
+func (mitigationList) choices() []string { return append(cacheaside.Mitigations(), noMitigations) }
+
 func (f mitigationList) texts() []string { return []string{f.text()} }
 
 func (f mitigationList) check() (string, error) { return f.parse(*f.values) }

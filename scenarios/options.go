@@ -28,6 +28,16 @@ func Options() []Option {
 	return list
 }
 
+// Choices returns the words that the option takes, if it takes only those.
+func (o Option) Choices() []string {
+	for _, own := range options {
+		if f, ok := own.field(new(Spec)).(interface{ choices() []string }); ok && own.Name == o.Name {
+			return f.choices()
+		}
+	}
+	return nil
+}
+
 // An option is the one row from which its flag, YAML key, help, check and saved
 // form all come.
 type option struct {
@@ -58,11 +68,12 @@ const (
 	groupOrigin      = "Origin"
 	groupMitigations = "Mitigations"
 	groupJudging     = "Judging"
+	groupShards      = "Shards"
 	groupLogs        = "Logs"
 	groupComparison  = "Comparison"
 )
 
-var options = slices.Concat(scenarioOptions, trafficOptions, logOptions, targetOptions, mitigationOptions, judgingOptions)
+var options = slices.Concat(scenarioOptions, trafficOptions, logOptions, targetOptions, mitigationOptions, shardOptions, judgingOptions)
 
 var judgingOptions = []option{
 	{

@@ -16,8 +16,8 @@ import (
 
 func (s *Spec) originConfig() origin.Config {
 	return origin.Config{
-		Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.OriginConcurrency,
-		Cancel: s.OriginCancel, Queue: s.OriginQueue, Seed: s.Seed, Spells: s.spells(originDown, originSlow),
+		Latency: s.OriginLatency, P99: s.OriginLatencyP99, Concurrency: s.shard.partOf(s.OriginConcurrency),
+		Cancel: s.OriginCancel, Queue: s.shard.partOf(s.OriginQueue), Seed: s.Seed, Spells: s.spells(originDown, originSlow),
 	}
 }
 
@@ -88,7 +88,7 @@ func (st *stage) openRealOrigin(ctx context.Context) (_ cacheaside.Origin, loadT
 
 func (st *stage) openPostgres(ctx context.Context) (origin.Source, error) {
 	s := st.spec
-	db, err := origin.OpenPostgres(ctx, s.Origin, s.OriginQuery, s.OriginConcurrency, s.keyName)
+	db, err := origin.OpenPostgres(ctx, s.Origin, s.OriginQuery, s.shard.partOf(s.OriginConcurrency), s.keyName)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 // parts is a set of the things that a run can be made of. An option applies to a
 // run that has any of the parts that it names.
-type parts uint16
+type parts uint32
 
 const (
 	memoryTarget parts = 1 << iota
@@ -33,6 +33,7 @@ const (
 	replayed
 	ownPace // and not a log's
 	fromLog
+	sharded
 
 	remoteTarget = redisTarget | memcachedTarget
 	cacheAside   = memoryTarget | remoteTarget
@@ -100,6 +101,9 @@ func (s *Spec) trafficParts() (p parts) {
 	if len(s.Replay)+len(s.KeysFrom) > 0 {
 		p |= fromLog
 	}
+	if s.Shard != "" {
+		p |= sharded
+	}
 	return p
 }
 
@@ -163,6 +167,8 @@ func (s *Spec) describe(needs parts) string {
 		return "--replay-speed, which keeps the log's own times"
 	case needs == replayed:
 		return "a run with no --replay"
+	case needs == sharded:
+		return "a run with no --shard"
 	case needs == fromLog:
 		return "a run with no --keys-from or --replay"
 	case s.has(cacheAside) && needs&anyOrigin != 0:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/record"
 	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/suggest"
 )
@@ -19,7 +20,7 @@ func (s *Spec) Resolve() (Spec, error) {
 	r := *s
 	r.inputs = cmp.Or(r.inputs, new(inputs))
 	err := inOrder(
-		r.checkValues, r.checkApplies, r.readEvents, r.readBody, r.readTLS, r.fitKeys, r.readReplay, r.readClasses, r.deriveTimes,
+		r.checkValues, r.checkApplies, r.checkShard, r.readEvents, r.readBody, r.readTLS, r.fitKeys, r.readReplay, r.readClasses, r.deriveTimes,
 		r.checkEvents, r.checkTogether, r.deriveLimits, r.checkOrigin, r.checkHTTP, r.checkWarmUp, r.checkApp,
 	)
 	return r, err
@@ -89,9 +90,6 @@ func (s *Spec) jitterWindow() time.Duration {
 	return time.Duration(math.Round(float64(longest) * s.JitterRatio))
 }
 
-// leastRealSLO keeps a stall of this machine from reading as an unhealthy target.
-const leastRealSLO = 100 * time.Millisecond
-
 func (s *Spec) deriveLimits() error {
 	if s.Connections == Auto && s.has(remoteTarget) {
 		s.Connections = 50
@@ -99,7 +97,7 @@ func (s *Spec) deriveLimits() error {
 	if s.SLO == Auto && s.has(modelOrigin|nullTarget) {
 		s.SLO = max(2*s.modelP99(), time.Microsecond)
 		if s.Clock == Real {
-			s.SLO = max(s.SLO, leastRealSLO)
+			s.SLO = max(s.SLO, record.LeastRealSLO)
 		}
 	}
 	if s.MaxInFlight == Auto && !s.has(ownPace) { // a log may have bursts of any size

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"runtime"
 	"strings"
@@ -29,6 +30,8 @@ type Runner struct {
 	// Progress, if set, is called a few times a second while a run lasts.
 	// Repeats on the virtual clock run side by side, and so do their calls.
 	Progress func(Progress)
+	// Observe, if set, is told of each request as it ends. It is called concurrently.
+	Observe func(o target.Outcome, latency, lag time.Duration)
 }
 
 // Progress counts the requests of a run that have ended so far.
@@ -59,7 +62,7 @@ func (r Runner) Run(ctx context.Context, s Spec) ([]results.Run, error) {
 		repeat.Seed += uint64(i)
 		return r.runOnce(ctx, repeat)
 	})
-	if err != nil {
+	if err != nil || runs[0].Partial() { // which only merge can judge
 		return runs, err
 	}
 	thresholds, _ := results.ParseThresholds(s.Thresholds...) // Resolve has checked them
@@ -87,6 +90,7 @@ func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
 		return results.Run{}, err
 	}
 	defer release()
+	defer t.close()
 	if err := t.set(ctx); err != nil && ctx.Err() == nil { // after an interrupt, nothing will be sent
 		t.strike(ctx)
 		return results.Run{}, err
@@ -97,8 +101,14 @@ func (r Runner) runOnce(ctx context.Context, s Spec) (results.Run, error) {
 	})
 	t.send(ctx)
 	stop()
+	t.stop(ctx, t.started)
 	t.strike(ctx)
-	return t.measure(), nil
+	run := t.measure()
+	if err := t.publish(ctx, &run); err != nil {
+		run.Inconclusive = "its result could not be left for merge"
+		run.Warnings = append(run.Warnings, fmt.Sprintf("%v. Merge the shards' files instead.", err))
+	}
+	return run, nil
 }
 
 // A trial is one run in the making.
@@ -106,8 +116,12 @@ type trial struct {
 	stage
 	schedule arrival.Schedule
 
-	started time.Time
-	cores   float64 // in use on average
+	observe     func(o target.Outcome, latency, lag time.Duration)
+	learnsUntil *time.Duration // nil if the SLO is known
+
+	started     time.Time
+	interrupted bool
+	cores       float64 // in use on average
 }
 
 // usualFor is how much of a run with no event shows what is usual.
@@ -115,10 +129,11 @@ const usualFor = 5 * time.Second
 
 func (r Runner) newTrial(s *Spec) (t *trial, release func(), err error) {
 	t = &trial{stage: stage{spec: s, watch: r.watcher(s.Seed), recorder: record.New(s.Duration, s.Timeout, s.SLO)}}
-	if s.SLO == Auto && len(s.events) == 0 {
-		t.recorder.LearnSLO(usualFor, leastRealSLO)
-	} else if s.SLO == Auto {
-		t.recorder.LearnSLO(s.first().at, leastRealSLO)
+	if t.observe = r.Observe; s.SLO == Auto {
+		if t.learnsUntil = new(s.first().at); len(s.events) == 0 {
+			*t.learnsUntil = usualFor
+		}
+		t.recorder.LearnSLO(*t.learnsUntil)
 	}
 	if s.classed() {
 		t.recorder.ByClass(len(s.classes) + 1)
@@ -156,7 +171,9 @@ func (t *trial) send(ctx context.Context) {
 			result = t.Do(draining, req)
 		}
 		class, _ := t.workload.ClassOf(req.Key)
-		t.recorder.Record(a, class, result, t.clock.Now())
+		if outcome, latency := t.recorder.Record(a, class, result, t.clock.Now()); t.observe != nil {
+			t.observe(outcome, latency, a.Dispatched-a.Due)
+		}
 	}
 	t.started = time.Now()
 	before := machine.CPUTime()
@@ -164,14 +181,22 @@ func (t *trial) send(ctx context.Context) {
 		for _, start := range t.starts {
 			start()
 		}
-		arrival.Dispatch(ctx, t.clock, t.schedule, arrival.Limits{InFlight: t.spec.MaxInFlight, Crowded: t.crowded, Timeout: t.spec.Timeout}, handle)
-		for i, side := range t.sides {
-			arrival.Dispatch(ctx, t.clock, side.schedule, arrival.Limits{InFlight: math.MaxInt}, func(a arrival.Arrival) {
-				side.do(draining, a.Index, t.request(workload.Side(i+1, a.Index), a.Due))
-			})
-		}
+		limits := arrival.Limits{InFlight: t.spec.MaxInFlight, Crowded: t.crowded, Timeout: t.spec.Timeout}
+		arrival.Dispatch(ctx, t.clock, t.ownPart(t.schedule, func(i int64) int64 { return i }), limits, handle)
+		t.sendSides(ctx)
 	})
+	t.interrupted = ctx.Err() != nil
 	t.cores = float64(machine.CPUTime()-before) / float64(max(time.Since(t.started), time.Millisecond))
+}
+
+func (t *trial) sendSides(ctx context.Context) {
+	draining := context.WithoutCancel(ctx)
+	for n, side := range t.sides {
+		index := func(i int64) int64 { return workload.Side(n+1, i) }
+		arrival.Dispatch(ctx, t.clock, t.ownPart(side.schedule, index), arrival.Limits{InFlight: math.MaxInt}, func(a arrival.Arrival) {
+			side.do(draining, a.Index, t.request(index(a.Index), a.Due))
+		})
+	}
 }
 
 func (t *trial) request(index int64, due time.Duration) target.Request {

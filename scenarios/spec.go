@@ -108,6 +108,9 @@ type Spec struct {
 	LocalSize, Replicas                          int
 	PrewarmKeys                                  int64
 
+	Shard, Coordinate, RunID string
+	CoordinateTimeout        time.Duration
+
 	// Cures and JudgeBy are for a comparison.
 	Cures, JudgeBy []string
 
@@ -124,6 +127,7 @@ type Spec struct {
 	// What Resolve has read.
 	names       []string // a log's own keys, by rank
 	logWarnings []string
+	shard       shard
 	events      []event
 	classes     []class
 	replay      *replay.Log

@@ -10,6 +10,7 @@ import (
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/origin"
 	"github.com/cacheload/cacheload/internal/record"
+	"github.com/cacheload/cacheload/internal/store"
 	"github.com/cacheload/cacheload/internal/workload"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/target"
@@ -18,15 +19,17 @@ import (
 // A stage is a warm target, with the scenario's events set up in it.
 type stage struct {
 	target.Target
+	crew
 	spec     *Spec
 	clock    clock.Clock
 	workload *workload.Workload
 	recorder *record.Recorder
 	watch    func(func() Progress) (stop func())
 
-	zero    time.Time   // when the run must start, if it matters
-	lose    func()      // the whole cache
-	crowded func() bool // or nil: see arrival.Limits
+	zero    time.Time     // when the run must start, if it matters
+	lose    func()        // the whole cache
+	crowded func() bool   // or nil: see arrival.Limits
+	remote  *store.Remote // or nil
 	cues    []cue
 	sides   []side
 	starts  []func()
@@ -45,7 +48,9 @@ type stage struct {
 
 // set stops warming early if ctx is done. Strike the stage even after an error.
 func (st *stage) set(ctx context.Context) (err error) {
-	switch st.Target = (null{}); {
+	st.Target = null{}
+	switch err = st.join(ctx); {
+	case err != nil:
 	case st.spec.has(cacheAside):
 		err = st.setCacheAside(ctx)
 	case st.spec.has(httpTarget):
@@ -54,7 +59,7 @@ func (st *stage) set(ctx context.Context) (err error) {
 		err = st.setGo(ctx)
 	}
 	st.stageEvents()
-	return err
+	return st.ready(ctx, err)
 }
 
 func (st *stage) atZero(start func()) { st.starts = append(st.starts, start) }

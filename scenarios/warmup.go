@@ -74,6 +74,7 @@ func (st *stage) warmUpPlan() warmup.Plan {
 	}
 	p.Traffic, _ = time.ParseDuration(s.WarmUp) // zero for all
 	p.Rate, p.InFlight = s.warmUpPace()
+	p.Rate, p.InFlight, p.Part, p.Parts = p.Rate/float64(s.shard.count), s.shard.partOf(p.InFlight), s.shard.index-1, s.shard.count
 	return p
 }
 

@@ -32,6 +32,8 @@ func (s *Spec) warnings() []string {
 	w.when(s.stages(expireAll) && s.jittered() && (s.expiresAt() < s.jitterWindow() || s.expiresAt()+s.jitterWindow() > s.Duration),
 		"The run does not hold the whole jitter window, %s either side of the event, so some expiries fall outside it. "+
 			"Leave out --event-at and --duration.", human.Duration(s.jitterWindow()))
+	w.when(s.has(cacheAside) && s.Instances%s.shard.count != 0, "%d instances do not divide among %d shards, so some sent more than others. Give a multiple.",
+		s.Instances, s.shard.count)
 	w.when(s.replayCut, "The log ends before the --duration that was given, so the run lasts %s.", human.Duration(s.Duration))
 	w.when(s.has(memoryTarget) && s.CacheSize == 0 && s.CachePolicy != string(evict.LRU), "cache-policy has no effect on a cache that holds every key. Give --cache-size.")
 	return w
@@ -90,7 +92,7 @@ func targetWarnings(s *Spec, run *results.Run) []string {
 	case s.stages(loseCache):
 		advice = "Check that {gen} is in a part of the request that the cache's key includes."
 	}
-	w.when(run.EventUnseen, "No rise in misses followed the event. %s", advice)
+	w.when(run.EventUnseen && s.shard.count == 1, "No rise in misses followed the event. %s", advice)
 	return w
 }
 

@@ -17,6 +17,7 @@ var capacityUsage = usage{
   cacheload capacity --scenario cold-start --duration 60s
   cacheload capacity --scenario cold-start --target redis://127.0.0.1:6379 \
       --max-rate 8000`,
+	common: append([]string{"max-rate"}, slices.DeleteFunc(slices.Clone(common), func(name string) bool { return name == "threshold" })...),
 	flags: slices.Concat([]scenarios.Option{
 		{Name: "max-rate", Arg: "N", Group: "Search", Help: "the highest rate to try; by default 10 × --rate, but required with a real server"},
 	}, without(experimentFlags(), append(comparing, "threshold")...), resultFormats.flags()),

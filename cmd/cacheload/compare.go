@@ -18,6 +18,7 @@ var compareUsage = usage{
   cacheload compare --scenario hot-key --mitigations jitter,singleflight+xfetch
   cacheload compare --scenario sync-expiry --vary jitter-ratio=0.05,0.15 \
       --mitigations jitter --repeat 5 --out report.html`,
+	common: append([]string{"vary"}, common...),
 	flags: slices.Concat(reworded(experimentFlags(), "mitigations", "", "what to turn on and off: each of a,b,c, where a+b goes together; "+
 		"by default the scenario's cures, or jitter,singleflight,xfetch. There are "+strings.Join(cacheaside.Mitigations(), ", ")), []scenarios.Option{
 		{Name: "vary", Arg: "FLAG=V1,V2", List: true, Group: "Comparison", Help: "a row for each value of any flag of a run"},

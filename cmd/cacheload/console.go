@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -13,10 +14,14 @@ import (
 	"github.com/cacheload/cacheload/internal/report"
 	"github.com/cacheload/cacheload/results"
 	"github.com/cacheload/cacheload/scenarios"
+	"github.com/cacheload/cacheload/target"
 )
 
 // A console is the process's streams. Reports go to stdout, and the rest to stderr.
-type console struct{ stdin, stdout, stderr *os.File }
+type console struct {
+	stdin, stdout, stderr *os.File
+	observe               func(o target.Outcome, latency, lag time.Duration) // or nil
+}
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
@@ -52,7 +57,7 @@ func (c console) status(text string) {
 
 // run makes a spec's runs, with a progress line on a terminal.
 func (c console) run(ctx context.Context, label string, s scenarios.Spec) ([]results.Run, error) {
-	r := scenarios.Runner{OSTimer: true}
+	r := scenarios.Runner{OSTimer: true, Observe: c.observe}
 	c.status("")
 	if isTerminal(c.stderr) {
 		r.Progress = func(p scenarios.Progress) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/cacheload/cacheload/internal/report"
 	"github.com/cacheload/cacheload/internal/secret"
 	"github.com/cacheload/cacheload/internal/suggest"
 	"github.com/cacheload/cacheload/scenarios"
@@ -21,6 +20,7 @@ type usage struct {
 	name, operands  string // a command with no operands refuses stray arguments
 	about, examples string
 	flags           []scenarios.Option
+	common          []string
 }
 
 // A commandLine holds values as they were typed. Whoever uses one checks it, so
@@ -91,7 +91,7 @@ func (u *usage) parse(c console, args []string) (commandLine, error) {
 	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		_, err := io.WriteString(c.stdout, u.help())
+		_, err := io.WriteString(c.stdout, u.help(slices.Contains(args, "-h")))
 		return line, exit{exitPassed, err}
 	case err != nil:
 		return line, fmt.Errorf("%w; see cacheload %s --help", err, u.name)
@@ -111,29 +111,4 @@ func (u *usage) stray(arg string) error {
 		advice = "give a switch its value after =, as in --origin-cancel=" + arg
 	}
 	return fmt.Errorf("%s: unexpected argument %q; %s", u.name, secret.Redact(arg), advice)
-}
-
-func (u *usage) help() string {
-	const column = 32
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nUsage: %s\n\nExamples:\n%s\n", report.Hanging("", u.about),
-		strings.TrimSpace("cacheload "+u.name+" [flags] "+u.operands), strings.TrimPrefix(u.examples, "\n"))
-	group := ""
-	for _, o := range u.flags {
-		if o.Group != group {
-			group = o.Group
-			fmt.Fprintf(&b, "\n%s:\n", group)
-		}
-		help := o.Help
-		if o.List {
-			help += "; repeatable"
-		}
-		if o.Default != "" && o.Arg != "" && !strings.Contains(help, o.Default+" is ") {
-			help += " (default " + o.Default + ")"
-		} else if o.Default != "" && o.Arg != "" {
-			help = strings.Replace(help, o.Default+" is ", "the default, "+o.Default+", is ", 1)
-		}
-		b.WriteString(report.Hanging(fmt.Sprintf("%-*s", column, "  --"+o.Name+" "+o.Arg+" "), help))
-	}
-	return b.String()
 }

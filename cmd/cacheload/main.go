@@ -17,7 +17,9 @@ import (
 	"github.com/cacheload/cacheload/internal/suggest"
 )
 
-func main() { os.Exit(execute(console{os.Stdin, os.Stdout, os.Stderr}, os.Args[1:])) }
+func main() {
+	os.Exit(execute(console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:]))
+}
 
 // The exit codes.
 const (
@@ -38,20 +40,25 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprint(e.cause) }
 
 type command struct {
-	name, summary string
-	run           func(console, []string) error
+	*usage
+	summary string
+	run     func(console, []string) error
 }
 
-var commands = []command{
-	{"run", "run one scenario against one target", runCommand},
-	{"compare", "run variants over one workload, and say which protection is enough", compareCommand},
-	{"capacity", "find the highest rate from which a scenario recovers", capacityCommand},
-	{"gate", "check saved results against thresholds and a baseline", gateCommand},
-	{"report", "render saved results as HTML, Markdown and more", reportCommand},
-	{"fit", "describe the workload behind a log: alpha, keys, rate", fitCommand},
-	{"mrc", "show how the miss ratio of a log falls with the size of the cache", mrcCommand},
-	{"origin", "serve the origin model over HTTP, for a cache to load from", originCommand},
-	{"scenarios", "list the built-in scenarios, or print one to copy and edit", scenariosCommand},
+func commands() []command {
+	return []command{
+		{&runUsage, "run one scenario against one target", runCommand},
+		{&compareUsage, "run variants over one workload, and say which protection is enough", compareCommand},
+		{&capacityUsage, "find the highest rate from which a scenario recovers", capacityCommand},
+		{&gateUsage, "check saved results against thresholds and a baseline", gateCommand},
+		{&reportUsage, "render saved results as HTML, Markdown and more", reportCommand},
+		{&fitUsage, "describe the workload behind a log: alpha, keys, rate", fitCommand},
+		{&mrcUsage, "show how a log's miss ratio falls with the size of the cache", mrcCommand},
+		{&originUsage, "serve the origin model over HTTP, for a cache to load from", originCommand},
+		{&mergeUsage, "join the shards of one run", mergeCommand},
+		{&scenariosUsage, "list the built-in scenarios, or print one to copy and edit", scenariosCommand},
+		{&completionUsage, "print a completion script for bash, zsh or fish", completionCommand},
+	}
 }
 
 func execute(c console, args []string) int {
@@ -98,11 +105,11 @@ func dispatch(c console, args []string) error {
 		return err
 	}
 	var names []string
-	for _, cmd := range commands {
+	for _, cmd := range commands() {
 		names = append(names, cmd.name)
 	}
 	if i := slices.Index(names, args[0]); i >= 0 {
-		return commands[i].run(c, args[1:])
+		return commands()[i].run(c, args[1:])
 	}
 	return fmt.Errorf("command %q: %w", secret.Redact(args[0]), suggest.OneOf(args[0], names))
 }
@@ -111,14 +118,14 @@ func overview() string {
 	var b strings.Builder
 	b.WriteString("cacheload stages the moments when a cache fails, and measures them truthfully.\n\n" +
 		"Usage: cacheload COMMAND [flags]\n\nCommands:\n")
-	for _, cmd := range commands {
-		b.WriteString(report.Hanging(fmt.Sprintf("  %-11s", cmd.name), cmd.summary))
+	for _, cmd := range commands() {
+		b.WriteString(report.Hanging(fmt.Sprintf("  %-12s", cmd.name), cmd.summary))
 	}
 	b.WriteString(`
 Examples:
   cacheload run --scenario cold-start --rate 2000
   cacheload compare --scenario hot-key
-  cacheload run --help
+  cacheload run -h
   cacheload --version
 
 Exit codes:

@@ -9,8 +9,11 @@ import (
 	"github.com/cacheload/cacheload/scenarios"
 )
 
-// comparing names the options that only compare takes.
-var comparing = []string{"cures", "judge-by"}
+// Only compare takes the first of these, and only run the second.
+var (
+	comparing = []string{"cures", "judge-by"}
+	sharding  = []string{"shard", "coordinate", "run-id", "coordinate-timeout"}
+)
 
 func without(flags []scenarios.Option, names ...string) []scenarios.Option {
 	return slices.DeleteFunc(flags, func(o scenarios.Option) bool { return slices.Contains(names, o.Name) })
@@ -26,7 +29,7 @@ func specFlags() []scenarios.Option {
 
 // experimentFlags are specFlags for a command that simulates when it can.
 func experimentFlags() []scenarios.Option {
-	return reworded(specFlags(), "clock", "", "real or virtual; by default virtual with the memory target and the model, and otherwise real")
+	return reworded(without(specFlags(), sharding...), "clock", "", "real or virtual; by default virtual with the memory target and the model, and otherwise real")
 }
 
 func reworded(flags []scenarios.Option, name, byDefault, help string) []scenarios.Option {

@@ -30,6 +30,9 @@ type Search struct {
 // NewSearch checks a spec at both ends of the search. A maxRate of zero is ten
 // times the spec's rate, except against a real server, where it must be chosen.
 func NewSearch(s scenarios.Spec, maxRate float64) (*Search, error) {
+	if s.Shard != "" {
+		return nil, errShards
+	}
 	s.Thresholds = nil // probes are meant to fail
 	if isEmbedded(&s) && !s.Given("clock") {
 		s.Clock = scenarios.Virtual

@@ -66,6 +66,8 @@ func (p Plan) Variants() ([]Variant, error) {
 	return variants, finish(variants)
 }
 
+var errShards = errors.New("only run takes a shard; leave it out")
+
 var errTooMany = fmt.Errorf("that is more than the limit of %d variants; give --vary fewer values, or switch fewer --mitigations", maxVariants)
 
 func (p Plan) combinations() ([][]setting, error) {
@@ -139,6 +141,9 @@ func finish(variants []Variant) (err error) {
 	taken := map[string]int{}
 	for i := range variants {
 		v := &variants[i]
+		if v.Spec.Shard != "" {
+			return errShards
+		}
 		if embedded && !v.Spec.Given("clock") {
 			v.Spec.Clock = scenarios.Virtual
 		}

@@ -23,6 +23,9 @@ func (g Gate) Judge(f *results.File) error {
 	if f.Capacity != nil || g.Baseline != nil && g.Baseline.Capacity != nil {
 		return errors.New("a capacity search holds probes that are meant to fail; gate the result of run or compare")
 	}
+	if f.Runs[0].Partial() || g.Baseline != nil && g.Baseline.Runs[0].Partial() {
+		return errors.New("one shard has only part of a run; join them with cacheload merge, and gate that")
+	}
 	byLabel := map[string][]results.Verdict{}
 	for _, repeats := range f.Variants() {
 		thresholds, err := g.thresholdsFor(repeats)

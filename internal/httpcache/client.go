@@ -5,15 +5,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"io"
-	"math/rand/v2"
+
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/cacheload/cacheload/internal/clock"
 	"github.com/cacheload/cacheload/internal/fault"
@@ -25,7 +28,9 @@ import (
 type Config struct {
 	Request
 	// Name returns the text of a key.
-	Name        func(key uint64) string
+	Name func(key uint64) string
+	// Run, if set, makes {gen} the same in every process that has it.
+	Run         string
 	TLS         *tls.Config
 	HTTP2       bool
 	Connections int // in all; 0 opens as many as are in flight
@@ -74,7 +79,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 		answering: answering(config.Expected), rules: rulesFor(config.HitHeader, config.HitValues),
 	}
 	// Digits suit any place, and 15 of them survive a float.
-	c.generation.Store(new(strconv.FormatInt(1e14+rand.Int64N(8e14), 10)))
+	c.generation.Store(new(strconv.FormatUint(1e14+xxhash.Sum64String(cmp.Or(config.Run, rand.Text()))%8e14, 10)))
 	for _, e := range endpoints {
 		if config.HTTP2 {
 			c.transports = append(c.transports, newHTTP2(e))

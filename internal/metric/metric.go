@@ -12,7 +12,6 @@ import (
 
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/suggest"
-	"github.com/cacheload/cacheload/target"
 )
 
 // Unit is what a metric measures.
@@ -39,9 +38,11 @@ const (
 
 // Metric is one name of the vocabulary.
 type Metric struct {
-	Name  string
-	Unit  Unit
-	Worse Direction
+	Name string
+	// Meaning is for the reference. A percentile has that of its series.
+	Meaning string
+	Unit    Unit
+	Worse   Direction
 	// Failures marks a count or ratio of requests that went unanswered.
 	Failures bool
 	// Series and Percentile (0 to 100) are set for a Latency.
@@ -49,81 +50,19 @@ type Metric struct {
 	Percentile float64
 }
 
-// The latency series.
-const (
-	Hit          = "hit"
-	Stale        = "stale"
-	Miss         = "miss"
-	MissAnswered = "miss.answered"
-	All          = "all"
-	Service      = "service"
-	Lag          = "generator.lag"
-	Age          = "age"
-	Write        = "write"
-)
-
-var series = []string{Hit, Stale, Miss, MissAnswered, All, Service, Lag, Age, Write}
-
-// Standard lists the metrics that every result holds, in the order of columns.
-func Standard() []Metric { return slices.Clone(standard) }
-
-var standard = func() []Metric {
-	list := []Metric{{Name: "all.count"}}
-	countAndRatio := func(name string, worse Direction, failures bool) {
-		list = append(list,
-			Metric{Name: name + ".count", Worse: worse, Failures: failures},
-			Metric{Name: name + ".ratio", Unit: Ratio, Worse: worse, Failures: failures})
-	}
-	for _, o := range target.Outcomes() {
-		worse := Higher
-		switch o {
-		case target.Hit:
-			worse = Lower
-		case target.Unknown:
-			worse = Neither
-		}
-		countAndRatio(o.String(), worse, o.Failed())
-	}
-	countAndRatio("failed", Higher, true)
-	for _, s := range series {
-		for _, point := range []string{"p50", "p90", "p99", "p99.9", "max"} {
-			m, _ := percentile(s + "." + point)
-			list = append(list, m)
-		}
-	}
-	return append(list,
-		Metric{Name: "miss.coalesced"},
-		Metric{Name: "miss.early"},
-		Metric{Name: "shed.count", Worse: Higher},
-		Metric{Name: "outdated.count", Worse: Higher},
-		Metric{Name: "outdated.ratio", Unit: Ratio, Worse: Higher},
-		Metric{Name: "write.count"},
-		Metric{Name: "write.failed", Worse: Higher},
-		Metric{Name: "fill.mean", Unit: Latency, Worse: Higher},
-		Metric{Name: "hit.break_even", Unit: Ratio, Worse: Higher},
-		Metric{Name: "store.busiest_ratio", Unit: Ratio, Worse: Higher},
-		Metric{Name: "origin.loads", Worse: Higher},
-		Metric{Name: "origin.duplicates", Worse: Higher},
-		Metric{Name: "origin.wasted", Worse: Higher},
-		Metric{Name: "origin.peak_rate", Unit: Rate, Worse: Higher},
-		Metric{Name: "origin.peak_in_flight", Worse: Higher},
-		Metric{Name: "recovery", Unit: Span, Worse: Higher},
-		Metric{Name: "generator.rate", Unit: Rate, Worse: Lower},
-	)
-}()
-
 var percentileName = regexp.MustCompile(`^([a-z.]+)\.(?:max|p(\d+(?:\.\d+)?))$`)
 
 func percentile(name string) (Metric, bool) {
 	parts := percentileName.FindStringSubmatch(name)
-	if parts == nil || !slices.Contains(series, parts[1]) {
+	i := slices.IndexFunc(series, func(s struct{ name, holds string }) bool { return parts != nil && s.name == parts[1] })
+	if i < 0 {
 		return Metric{}, false
 	}
 	p := 100.0
 	if parts[2] != "" {
 		p, _ = strconv.ParseFloat(parts[2], 64)
 	}
-	return Metric{Name: name, Unit: Latency, Worse: Higher, Series: parts[1], Percentile: p}, true
+	return Metric{Name: name, Meaning: series[i].holds, Unit: Latency, Worse: Higher, Series: parts[1], Percentile: p}, true
 }
 
 // Parse returns the metric of a name, which may be any percentile of a series.

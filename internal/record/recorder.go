@@ -60,7 +60,7 @@ type second struct {
 	number          int
 	outcomes        byOutcome
 	count, inTime   int64
-	leastIndexEnded int64
+	leastPlaceEnded int64
 }
 
 // maxIntervals bounds a timeline. A longer run has wider intervals.
@@ -82,9 +82,9 @@ func (r *Recorder) ByClass(classes int) { r.classes = make([]byOutcome, classes)
 
 // Record counts a request that ended at a given time. Whatever the target says,
 // one that ended past its deadline is a timeout.
-func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, end time.Duration) {
+func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, end time.Duration) (_ target.Outcome, latency time.Duration) {
 	end = cmp.Or(result.Ended, end)
-	latency := end - a.Due
+	latency = end - a.Due
 	if a.Dropped {
 		result = target.Result{Outcome: target.Dropped}
 	} else if latency > r.timeout && result.Outcome != target.Timeout {
@@ -99,7 +99,7 @@ func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, en
 		r.classes[class][result.Outcome].record(latency)
 	}
 	s.count++
-	s.leastIndexEnded = min(s.leastIndexEnded, a.Index)
+	s.leastPlaceEnded = min(s.leastPlaceEnded, a.Place)
 	if !result.Outcome.Failed() {
 		r.service.record(end - max(a.Dispatched, result.Sent))
 		if latency <= r.tally.SLO {
@@ -114,11 +114,12 @@ func (r *Recorder) Record(a arrival.Arrival, class int, result target.Result, en
 	r.counts.Due = max(r.counts.Due, a.Due)
 	r.count(&result, end-max(a.Dispatched, result.Sent))
 
-	// Indexes rise with due times, so a second is whole when its requests
-	// account for every index below one that belongs to the next.
-	for len(r.open) > 1 && r.closed+r.open[0].count == r.open[1].leastIndexEnded {
+	// Places rise with due times, so a second is whole when its requests
+	// account for every place below one that belongs to the next.
+	for len(r.open) > 1 && r.closed+r.open[0].count == r.open[1].leastPlaceEnded {
 		r.closeFirst()
 	}
+	return result.Outcome, latency
 }
 
 func (r *Recorder) count(result *target.Result, took time.Duration) {

@@ -19,7 +19,7 @@ func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
 	arrivals := make([]arrival.Arrival, seconds*perSecond)
 	for i := range arrivals {
 		due := time.Duration(i) * time.Second / perSecond
-		arrivals[i] = arrival.Arrival{Index: int64(i), Due: due, Dispatched: due}
+		arrivals[i] = arrival.Arrival{Place: int64(i), Due: due, Dispatched: due}
 	}
 	shuffle := rand.New(rand.NewPCG(1, 2))
 	r, mostOpen := New(seconds*time.Second, time.Second, 100*time.Millisecond), 0
@@ -27,7 +27,7 @@ func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
 		shuffle.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
 		for _, a := range group {
 			latency := 100 * time.Millisecond
-			if a.Index == 5000*perSecond+3 {
+			if a.Place == 5000*perSecond+3 {
 				latency++
 			}
 			r.Record(a, 0, hit, a.Due+latency)
@@ -48,7 +48,7 @@ func TestSecondsCloseOnlyWhenWhole(t *testing.T) {
 func TestLatencyRunsFromTheDueTime(t *testing.T) {
 	r := New(time.Second, 100, 100)
 	r.Record(arrival.Arrival{Dispatched: 10}, 0, target.Result{Outcome: target.Hit, Sent: 30}, 100)
-	r.Record(arrival.Arrival{Index: 1, Dispatched: 10}, 0, hit, 101)
+	r.Record(arrival.Arrival{Place: 1, Dispatched: 10}, 0, hit, 101)
 	tally := r.Finish(time.Second)
 	for want, h := range map[time.Duration]*histo.Histogram{
 		100: tally.Outcomes[target.Hit], 101: tally.Outcomes[target.Timeout], 70: tally.Service, 10: tally.Lag,
@@ -87,13 +87,13 @@ func TestALearntSLOComesFromTheMissesBeforeTheEvent(t *testing.T) {
 	const ms = time.Millisecond
 	for first, want := range map[target.Outcome]time.Duration{target.Miss: 160 * ms, target.Hit: 240 * ms} {
 		r := New(5*time.Second, time.Second, 0)
-		r.LearnSLO(2*time.Second, 100*ms)
+		r.LearnSLO(2 * time.Second)
 		for i, c := range []struct {
 			outcome target.Outcome
 			latency time.Duration
 		}{{first, 80 * ms}, {target.Hit, 120 * ms}, {target.Miss, 300 * ms}, {target.Error, ms}, {target.Miss, 150 * ms}} {
 			due := time.Duration(i) * time.Second
-			r.Record(arrival.Arrival{Index: int64(i), Due: due}, 0, target.Result{Outcome: c.outcome}, due+c.latency)
+			r.Record(arrival.Arrival{Place: int64(i), Due: due}, 0, target.Result{Outcome: c.outcome}, due+c.latency)
 		}
 		if tally := r.Finish(5 * time.Second); tally.SLO != want || !slices.Equal(tally.Unhealthy(), []int{2, 3}) {
 			t.Errorf("SLO %v, want %v; unhealthy %v", tally.SLO, want, tally.Unhealthy())

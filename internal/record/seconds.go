@@ -1,11 +1,14 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/cacheload/cacheload/arrival"
 	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/metric"
+	"github.com/cacheload/cacheload/results"
 )
 
 // secondOf returns the second in which a request was due, opening it if need be.
@@ -17,7 +20,7 @@ func (r *Recorder) secondOf(a arrival.Arrival) *second {
 	if i > 0 && r.open[i-1].number == number {
 		return r.open[i-1]
 	}
-	r.open = slices.Insert(r.open, i, &second{number: number, leastIndexEnded: a.Index})
+	r.open = slices.Insert(r.open, i, &second{number: number, leastPlaceEnded: a.Place})
 	return r.open[i]
 }
 
@@ -91,4 +94,13 @@ func (t *Tally) Recovery(event, until time.Duration) (recovery time.Duration, wa
 		return histo.Failed, end - first
 	}
 	return time.Duration(from-first) * time.Second, end - first
+}
+
+// RecoveryMetric is Recovery as a result holds it.
+func (t *Tally) RecoveryMetric(event, until time.Duration) (_ results.Value, watched int) {
+	recovery, watched := t.Recovery(event, until)
+	if recovery == histo.Failed {
+		return results.Number(math.Inf(1)), watched
+	}
+	return results.Number(metric.Milliseconds(recovery)), watched
 }

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cacheload/cacheload/internal/human"
 	"github.com/cacheload/cacheload/internal/saved"
+	"github.com/cacheload/cacheload/results"
 )
 
 // A fact is a labelled line of a report.
@@ -101,7 +103,7 @@ func (r run) figures() []fact {
 	if r.number("miss.coalesced")+r.number("miss.early") > 0 {
 		misses = fmt.Sprintf("%s waited for another's load, %s refreshed early", r.show("miss.coalesced"), r.show("miss.early"))
 	}
-	if r.Relabelled > 0 {
+	if r.Relabelled > 0 && r.has("miss.coalesced") {
 		misses = fmt.Sprintf("%s waited for another's load; the cache had labelled %s of those as hits", r.show("miss.coalesced"), human.Count(r.Relabelled))
 	}
 	if cores, ok := r.Generator.CPU.Float(); ok {
@@ -112,14 +114,32 @@ func (r run) figures() []fact {
 		fact{"Misses", misses},
 		fact{"Errors", byCause(r.Errors)},
 		fact{"Timeouts", byCause(r.Timeouts)},
-		fact{"Loads", when("origin.loads", fmt.Sprintf("%s (%s duplicate, %s wasted), peak %s and %s in flight",
-			r.show("origin.loads"), r.show("origin.duplicates"), r.show("origin.wasted"), r.show("origin.peak_rate"), r.show("origin.peak_in_flight")))},
+		fact{"Loads", when("origin.loads", fmt.Sprintf("%s (%s%s wasted)%s%s", r.show("origin.loads"), when("origin.duplicates", r.show("origin.duplicates")+" duplicate, "),
+			r.show("origin.wasted"), when("origin.peak_rate", ", peak "+r.show("origin.peak_rate")), when("origin.peak_in_flight", " and "+r.show("origin.peak_in_flight")+" in flight")))},
 		fact{"Age", when("age.p50", fmt.Sprintf("of the values served: p50 %s, p99 %s", r.show("age.p50"), r.show("age.p99")))},
 		fact{"Writes", when("write.p50", fmt.Sprintf("%s (%s failed), p50 %s, p99 %s; %s answers (%s) were outdated", r.show("write.count"),
 			r.show("write.failed"), r.show("write.p50"), r.show("write.p99"), r.show("outdated.count"), r.show("outdated.ratio")))},
 		fact{"Fill", when("hit.break_even", r.payoff())},
 		fact{"Generator", cpu},
+		fact{"Shards", r.shards()},
 	)
+}
+
+func (r run) shards() string {
+	switch {
+	case r.Partial():
+		return fmt.Sprintf("this is only part %d of %d; cacheload merge joins them, and judges any thresholds", r.Shards[0].Index, r.Shards[0].Count)
+	case len(r.Shards) < 2:
+		return ""
+	case slices.ContainsFunc(r.Shards, func(s results.Shard) bool { return s.ClockOffset == nil }):
+		return fmt.Sprintf("%d, with a start skew of %s by their own clocks, whose skew is not known", len(r.Shards), human.Duration(r.Skew()))
+	}
+	var offsets, errors []time.Duration
+	for _, s := range r.Shards {
+		offsets, errors = append(offsets, *s.ClockOffset), append(errors, s.ClockError)
+	}
+	return fmt.Sprintf("%d, which started within %s ± %s of one another, after correcting a clock skew of %s",
+		len(r.Shards), human.Duration(r.Skew()), human.Duration(slices.Max(errors)), human.Duration(slices.Max(offsets)-slices.Min(offsets)))
 }
 
 func (r run) payoff() string {

@@ -85,6 +85,9 @@ func (r run) story() string {
 	if len(r.Generator.Limits) > 0 {
 		parts = append(parts, "cacheload itself could not keep up, so see the warning")
 	}
+	if r.Partial() {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("shard %d of %d alone", r.Shards[0].Index, r.Shards[0].Count))
+	}
 	if !r.Complete {
 		parts = slices.Insert(parts, 0, "interrupted after "+human.Plural(int64(r.number("all.count")), "request"))
 	}

@@ -38,7 +38,7 @@ func (d *redisDriver) get(ctx context.Context, name string, deadline time.Time) 
 	} else if errors.Is(err, redis.Nil) {
 		return got, nil
 	}
-	return got, redisFault(err)
+	return got, RedisFault(err)
 }
 
 // swapScript changes a value that begins with ARGV[1]. It is sent whole each time,
@@ -61,7 +61,7 @@ func (d *redisDriver) put(ctx context.Context, it item, deadline time.Time) (mad
 	if _, err = d.process(ctx, cmd, deadline); errors.Is(err, redis.Nil) { // the condition did not hold
 		return false, nil
 	}
-	return err == nil, redisFault(err)
+	return err == nil, RedisFault(err)
 }
 
 func (d *redisDriver) warm(ctx context.Context, batch []item) error {
@@ -71,7 +71,7 @@ func (d *redisDriver) warm(ctx context.Context, batch []item) error {
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return fmt.Errorf("the warm-up could not be written to Redis: %s. Use a writable server with room for it (maxmemory, "+
-			"proto-max-bulk-len) and a user who may write cacheload:*, or lower --keys or --value-size", fault.Cause(redisFault(err)))
+			"proto-max-bulk-len) and a user who may write cacheload:*, or lower --keys or --value-size", fault.Cause(RedisFault(err)))
 	}
 	return nil
 }
@@ -96,9 +96,17 @@ func (d *redisDriver) counters(ctx context.Context) map[string]counters {
 	return all
 }
 
-func (d *redisDriver) remove(ctx context.Context, prefix string, _ []string) error {
+func (d *redisDriver) remove(ctx context.Context, prefix string, names []string) error {
 	_ = d.client.Close() // first, so that no write follows the sweep
-	return redisFault(d.admin.eachMaster(ctx, func(client *redis.Client, _ *redisNode) (err error) {
+	if prefix == "" {
+		for batch := range slices.Chunk(names, batchKeys) {
+			if err := unlink(ctx, d.admin.Pipeline(), batch); err != nil {
+				return RedisFault(err)
+			}
+		}
+		return nil
+	}
+	return RedisFault(d.admin.eachMaster(ctx, func(client *redis.Client, _ *redisNode) (err error) {
 		for cursor := uint64(0); ; {
 			if cursor, err = sweep(ctx, client, prefix, cursor); err != nil || cursor == 0 {
 				return err
@@ -114,12 +122,16 @@ func sweep(ctx context.Context, client *redis.Client, prefix string, cursor uint
 	if err != nil {
 		return 0, err
 	}
-	pipe := client.Pipeline()
-	for _, key := range keys { // singly, since a cluster refuses keys of several slots
+	return next, unlink(ctx, client.Pipeline(), keys)
+}
+
+// unlink removes keys singly, since a cluster refuses a command with several slots.
+func unlink(ctx context.Context, pipe redis.Pipeliner, keys []string) error {
+	for _, key := range keys {
 		pipe.Unlink(ctx, key)
 	}
-	_, err = pipe.Exec(ctx)
-	return next, err
+	_, err := pipe.Exec(ctx)
+	return err
 }
 
 func (d *redisDriver) crowded() bool {

@@ -95,8 +95,8 @@ var refusals = []struct{ text, cause string }{
 // The words of a refusal up to any detail, which could name a key or a password.
 var refusalWords = regexp.MustCompile(`^[A-Za-z ]{0,48}`)
 
-// redisFault names the server's refusals, and leaves other errors as they are.
-func redisFault(err error) error {
+// RedisFault names the server's refusals, and leaves other errors as they are.
+func RedisFault(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"os"
 	"slices"
@@ -60,7 +61,7 @@ func openRedis(ctx context.Context, config RemoteConfig, prefix string) (driver,
 }
 
 func unusable(address string, err error) error {
-	cause := fault.Cause(redisFault(err))
+	cause := fault.Cause(RedisFault(err))
 	return fmt.Errorf("cannot use Redis at %s: %s. %s", address, cause,
 		fault.Advice(cause, "Check that it is running, and the address and password in --target, which begins rediss for TLS"))
 }
@@ -111,7 +112,7 @@ func ping(ctx context.Context, c pinger) error {
 	if redis.HasErrorPrefix(err, "NOPERM ") { // it has logged in, which is enough
 		return nil
 	}
-	return redisFault(err)
+	return RedisFault(err)
 }
 
 // connect holds every connection at once and pings each, so that no request
@@ -126,4 +127,17 @@ func connect(ctx context.Context, client *redis.Client, node *redisNode) error {
 		}
 	}
 	return nil
+}
+
+// Connect returns a plain client of the Redis at a URL, which has answered.
+func Connect(ctx context.Context, url string) (redis.UniversalClient, error) {
+	u, err := parseRedisURL(url)
+	config := RemoteConfig{Connections: 1, TLS: new(tls.Config)}
+	if err == nil {
+		err = u.checkTopology(ctx, config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newRedisClient(u, config, warmBatchWait, func() int { return 1 }), nil
 }

@@ -17,7 +17,7 @@ func withServer(t *testing.T, url string, test func(*Remote)) {
 		t.Fatal(err)
 	}
 	c.Run(func() { test(r) })
-	if err := r.Close(t.Context()); err != nil {
+	if err := r.Close(t.Context(), AllKeys); err != nil {
 		t.Error(err)
 	}
 }

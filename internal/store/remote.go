@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -18,6 +19,7 @@ import (
 // RemoteConfig describes a run's use of Redis or memcached.
 type RemoteConfig struct {
 	URL         string
+	Name        string      // of 12 characters or more, for processes that share a prefix; or empty
 	TLS         *tls.Config // for a URL that asks for it
 	Connections int         // in all, divided among the servers
 	Pipeline    int         // the most commands that go to Redis together
@@ -34,8 +36,8 @@ type driver interface {
 	warm(ctx context.Context, batch []item) error
 	// counters returns the totals of each server that answers, by address.
 	counters(ctx context.Context) map[string]counters
-	// remove deletes what is under a prefix. Every name there is among those
-	// given, unless there were more than maxRemembered.
+	// remove deletes what is under a prefix, if one is given and the server can
+	// list it, and otherwise the names.
 	remove(ctx context.Context, prefix string, names []string) error
 	crowded() bool
 	close()
@@ -87,7 +89,7 @@ const (
 // Open connects, and has every connection ready before it returns. Close the
 // store to remove its keys.
 func Open(ctx context.Context, c clock.Clock, config RemoteConfig) (r *Remote, err error) {
-	r = &Remote{config: config, clock: c, prefix: "cacheload:" + rand.Text()[:12] + ":", ledger: newLedger()}
+	r = &Remote{config: config, clock: c, prefix: "cacheload:" + cmp.Or(config.Name, rand.Text())[:12] + ":", ledger: newLedger()}
 	r.buffers.New = func() any { return new([]byte) }
 	if IsMemcached(config.URL) {
 		r.driver, err = openMemcached(config)
@@ -172,18 +174,37 @@ func (r *Remote) Warm(ctx context.Context, entries iter.Seq2[Key, Entry]) error 
 		}
 	}
 	err := flush()
-	r.warmed = r.driver.counters(ctx)
+	r.Mark(ctx)
 	return err
 }
 
-// Close removes the store's keys and disconnects. Its error says what was left.
-func (r *Remote) Close(ctx context.Context) error {
+// Mark reads the counters that the run's are measured from.
+func (r *Remote) Mark(ctx context.Context) { r.warmed = r.driver.counters(ctx) }
+
+// Removal is which of the keys under its prefix a store removes.
+type Removal int
+
+// The removals.
+const (
+	AllKeys Removal = iota
+	OwnKeys         // that it wrote
+	NoKeys
+)
+
+// Close removes keys and disconnects. Its error says what was left.
+func (r *Remote) Close(ctx context.Context, which Removal) error {
 	defer r.driver.close()
+	prefix := r.prefix
+	if which == NoKeys {
+		return nil
+	} else if which == OwnKeys {
+		prefix = ""
+	}
 	names := make([]string, 0, len(r.ledger.written))
 	for key := range r.ledger.written {
 		names = append(names, key.name(r.prefix))
 	}
-	if err := r.driver.remove(ctx, r.prefix, names); err != nil {
+	if err := r.driver.remove(ctx, prefix, names); err != nil {
 		return fmt.Errorf("the keys under %s could not be removed (%s); they expire by themselves within %.0f minutes",
 			r.prefix, fault.Cause(err), (warmLimit + afterRun).Minutes())
 	}

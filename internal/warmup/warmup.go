@@ -23,6 +23,8 @@ type Plan struct {
 	InFlight int
 	Timeout  time.Duration
 
+	// With Parts above 1, it sends only every so many of the keys, from Part.
+	Part, Parts int
 	// With AllExpire or HotExpires, time zero is set so that the first entry's
 	// TTL ends at At.
 	AllExpire, HotExpires bool
@@ -90,7 +92,7 @@ func Wait(ctx context.Context, until time.Time) {
 func (w *Warmer) Run(ctx context.Context, on func(clock.Clock) target.Target) {
 	w.target = on(&w.clock)
 	w.clock.Run(func() {
-		count, keys := w.keys()
+		count, keys := w.ownKeys()
 		w.update(func(r *Report) { r.Planned = count })
 		if !w.AllExpire && !w.HotExpires {
 			w.send(ctx, keys)
@@ -138,11 +140,24 @@ func (w *Warmer) length(count int64, one time.Duration) time.Duration {
 	return one + time.Duration(float64(count)*max(1e9/w.Rate, float64(one)/float64(w.InFlight)))
 }
 
+func (w *Warmer) ownKeys() (count int64, _ iter.Seq[uint64]) {
+	count, all := w.keys()
+	parts := max(w.Parts, 1)
+	return (count + int64(parts-1-w.Part)) / int64(parts), func(yield func(uint64) bool) {
+		i := 0
+		for key := range all {
+			if i++; (i-1)%parts == w.Part && !yield(key) {
+				return
+			}
+		}
+	}
+}
+
 // keys has the coldest first, so that a small cache keeps the hottest. Where all
 // are to expire it has the hottest first, so that they are the most punctual.
 func (w *Warmer) keys() (count int64, _ iter.Seq[uint64]) {
 	if w.Traffic > 0 {
-		count = int64(w.Traffic.Seconds() * w.Rate)
+		count = int64(w.Traffic.Seconds() * w.Rate * float64(max(w.Parts, 1)))
 		return count, func(yield func(uint64) bool) {
 			earlier, end := w.Workload.Earlier(), w.clock.Now()+w.Traffic
 			for i := int64(0); i < count && w.clock.Now() < end && yield(earlier.Key(i)); {

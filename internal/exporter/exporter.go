@@ -1,0 +1,60 @@
+// Package exporter serves a run's requests as Prometheus metrics, while it lasts.
+package exporter
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cacheload/cacheload/target"
+)
+
+// Exporter is safe for concurrent use.
+type Exporter struct {
+	server  http.Server
+	latency [target.Dropped + 1]prometheus.Observer
+	count   [target.Dropped + 1]prometheus.Counter
+	lag     prometheus.Histogram
+}
+
+func timing(name, help string) prometheus.HistogramOpts {
+	return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(50e-6, 2, 20), NativeHistogramBucketFactor: 1.1}
+}
+
+// Serve listens on an address. One with no host is on loopback.
+func Serve(ctx context.Context, address string) (*Exporter, error) {
+	if host, port, err := net.SplitHostPort(address); err == nil && host == "" {
+		address = net.JoinHostPort("127.0.0.1", port)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; give HOST:PORT with a free port on this machine, as in 127.0.0.1:9464", err)
+	}
+	byOutcome := []string{"outcome"}
+	latency := prometheus.NewHistogramVec(timing("cacheload_request_duration_seconds", "Time from when a request was due until it ended."), byOutcome)
+	count := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "cacheload_requests_total", Help: "Requests that have ended."}, byOutcome)
+	e := &Exporter{lag: prometheus.NewHistogram(timing("cacheload_generator_lag_seconds", "How late requests were dispatched."))}
+	for _, o := range target.Outcomes() {
+		e.latency[o], e.count[o] = latency.WithLabelValues(o.String()), count.WithLabelValues(o.String())
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(latency, count, e.lag)
+	e.server.Handler, e.server.ReadHeaderTimeout = promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), 10*time.Second
+	go func() { _ = e.server.Serve(listener) }() // until it is closed
+	return e, nil
+}
+
+// Observe counts a request that has ended.
+func (e *Exporter) Observe(o target.Outcome, latency, lag time.Duration) {
+	e.count[o].Inc()
+	e.latency[o].Observe(latency.Seconds())
+	e.lag.Observe(lag.Seconds())
+}
+
+// Close stops serving.
+func (e *Exporter) Close() { _ = e.server.Close() }

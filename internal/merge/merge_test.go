@@ -1,0 +1,47 @@
+package merge_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cacheload/cacheload/histo"
+	"github.com/cacheload/cacheload/internal/merge"
+	"github.com/cacheload/cacheload/results"
+	"github.com/cacheload/cacheload/target"
+)
+
+// part has the same latency for each of its requests, and loads in one second.
+func part(index int, requests int64, latency time.Duration, loadsIn int, started time.Duration) results.Run {
+	r := results.Run{
+		Complete: true, Spec: []byte(`{"slo":"100ms","events":[{"do":"lose-cache","at":"1s"}],"threshold":["miss.p99<100ms"]}`),
+		Shards:     []results.Shard{{Index: index, Count: 2, Started: time.Unix(0, int64(started)), WatchesUntil: time.Hour}},
+		Metrics:    map[string]results.Value{"origin.loads": results.Number(50), "origin.peak_rate": results.Number(50)},
+		Histograms: results.Histograms{Outcomes: histo.Set{}}, Timeline: histo.Timeline{Seconds: 1},
+	}
+	for range 5 {
+		second := histo.Set{}
+		second.Of(target.Miss).RecordMany(latency, requests)
+		r.Histograms.Outcomes.Merge(second)
+		r.Timeline.Intervals = append(r.Timeline.Intervals, histo.Interval{Outcomes: second})
+	}
+	r.Timeline.Intervals[loadsIn].OriginLoads = 50
+	return r
+}
+
+// An average of the shards' p99s would be 500ms, and the sum of their peaks 100.
+func TestFiguresComeFromTheSum(t *testing.T) {
+	for slow, want := range map[int64]results.Status{1: results.Passed, 20: results.Failed} {
+		whole, err := merge.Merge([]results.Run{part(2, slow, time.Second, 1, 0), part(1, 999, 1000, 2, 0)}, nil)
+		if err != nil || whole.Verdicts[0].Status != want || whole.Metric("recovery").Failed() != (want == results.Failed) ||
+			whole.Metric("origin.peak_rate") != results.Number(50) || whole.Metric("origin.loads") != results.Number(100) {
+			t.Errorf("%d slow requests a second: %v, %v", slow, whole.Metrics, err)
+		}
+	}
+}
+
+func TestShardsThatDidNotOverlapProveNothing(t *testing.T) {
+	whole, err := merge.Merge([]results.Run{part(1, 9, 1000, 1, 0), part(2, 9, 1000, 1, time.Minute)}, nil)
+	if err != nil || whole.Verdicts[0].Status != results.Inconclusive || whole.Metric("origin.peak_rate") != (results.Value{}) {
+		t.Errorf("%+v, %v", whole.Verdicts, err)
+	}
+}
