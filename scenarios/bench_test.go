@@ -9,6 +9,7 @@ import (
 )
 
 func benchmark(b *testing.B, name, line string) {
+	b.Helper()
 	b.Run(name, func(b *testing.B) {
 		requests := 0.0
 		for b.Loop() {

@@ -68,7 +68,10 @@ type product struct {
 	path string
 }
 
-func build(b *testing.B) product { return product{b, string(testenv.Build(b))} }
+func build(b *testing.B) product {
+	b.Helper()
+	return product{b, string(testenv.Build(b))}
+}
 
 // run also returns the peak memory in MB. That takes GNU time: a child of this
 // process would count this one's memory as its own.
@@ -128,6 +131,7 @@ func (t *table) print() {
 
 // startNginx answers at once, as a hit, from one process.
 func startNginx(b *testing.B) (testenv.Server, string) {
+	b.Helper()
 	server := testenv.StartNginx(b, "", `keepalive_requests 1000000000; location / { add_header X-Cache HIT; return 200 "0123456789abcdef0123456789abcdef"; }`)
 	return server, "http://" + server.Addr + "/p/"
 }
@@ -142,15 +146,16 @@ func signal(server testenv.Server, s syscall.Signal) {
 }
 
 func k6(b *testing.B, path, url, options string) string {
+	b.Helper()
 	script := fmt.Sprintf(`import http from "k6/http";
 export const options = {discardResponseBodies: true, %s};
 export default () => { http.get(%q) };
 export const handleSummary = (data) => ({stdout: JSON.stringify(data.metrics)});`, options, url)
-	out := client(b, script, path, "run", "--quiet", "--no-usage-report", "--summary-trend-stats", "p(90),p(99)", "-")
-	return out
+	return client(b, script, path, "run", "--quiet", "--no-usage-report", "--summary-trend-stats", "p(90),p(99)", "-")
 }
 
 func vegeta(b *testing.B, path, url string, args ...string) string {
+	b.Helper()
 	file := filepath.Join(b.TempDir(), "results")
 	client(b, "GET "+url, path, append([]string{"attack", "-output", file}, args...)...)
 	out := client(b, "", path, "report", "-type", "json", file)

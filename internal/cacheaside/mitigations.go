@@ -60,7 +60,7 @@ func Named(names []string) []Mitigation {
 }
 
 func (a *App) applyMitigations() {
-	for _, m := range slices.Backward(Named(a.Config.Mitigations)) {
+	for _, m := range slices.Backward(Named(a.Mitigations)) {
 		m.apply(a)
 	}
 }

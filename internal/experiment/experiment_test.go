@@ -65,7 +65,7 @@ func TestConclusions(t *testing.T) {
 
 func TestRepeatsAreInterleavedAndAnErrorKeepsWhatWasRun(t *testing.T) {
 	variants, err := Plan{Switch: true, Spec: func(string) (scenarios.Spec, error) {
-		return specOf(t, "steady", "mitigations", "jitter", "repeat", "3", "seed", "5", "rate", "10"), nil
+		return specOf(t, "steady", "mitigations", "jitter", "repeat", "3", "seed", "5", "rate", "10", "clock", "real"), nil
 	}}.Variants()
 	if err != nil {
 		t.Fatal(err)
@@ -75,6 +75,7 @@ func TestRepeatsAreInterleavedAndAnErrorKeepsWhatWasRun(t *testing.T) {
 		if order = append(order, fmt.Sprint(label, s.Seed)); len(order) == 6 {
 			return nil, errors.New("gone")
 		}
+		s.Clock = scenarios.Virtual // the order is chosen by now
 		return scenarios.Run(ctx, s)
 	}, variants, nil)
 	if got := strings.Join(order, " "); got != "none5 jitter5 none6 jitter6 none7 jitter7" {

@@ -51,13 +51,15 @@ func (s *Summary) Law() *zipf.Sampler {
 func lruMissRatio(law *zipf.Sampler, requests, size float64) float64 {
 	after := func(t float64) (distinct, novelty float64) {
 		// Ranks of nearly equal popularity are taken together.
-		for rank, keys := uint64(1), uint64(1); law.Probability(rank) > 0; rank += keys {
-			for keys = rank/32 + 1; law.Probability(rank+keys-1) == 0; {
+		for rank := uint64(1); law.Probability(rank) > 0; {
+			keys := rank/32 + 1
+			for law.Probability(rank+keys-1) == 0 {
 				keys = (keys + 1) / 2
 			}
 			p := law.Probability(rank + keys/2)
 			unseen := math.Exp(t * math.Log1p(-p))
 			distinct, novelty = distinct+float64(keys)*(1-unseen), novelty+float64(keys)*p*unseen
+			rank += keys
 		}
 		return distinct, novelty
 	}

@@ -286,6 +286,8 @@ func TestConnectionsAreSpreadOverAddressesAndLimited(t *testing.T) {
 		requests.Go(func() { ask(c, 10*time.Second) })
 	}
 	requests.Wait()
+	mu.Lock()
+	defer mu.Unlock()
 	if len(clients["127.0.0.1"]) != 2 || len(clients["127.0.0.2"]) != 2 {
 		t.Errorf("%v", clients)
 	}

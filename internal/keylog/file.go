@@ -36,7 +36,7 @@ type file struct {
 }
 
 func (f *file) begin(sample []line) (err error) {
-	if f.Source.Format, f.parser, err = f.open(sample); err != nil {
+	if f.Format, f.parser, err = f.open(sample); err != nil {
 		return err
 	}
 	if f.Key, f.Time, f.Latency = f.parser.key, f.parser.time, f.parser.latency; f.StripQuery {
@@ -51,7 +51,7 @@ func (f *file) begin(sample []line) (err error) {
 	for i, l := range sample {
 		if i >= f.parser.title {
 			err = f.add(l)
-		} else if f.Source.Format != Monitor || string(bytes.TrimSpace(l.text)) != "OK" {
+		} else if f.Format != Monitor || string(bytes.TrimSpace(l.text)) != "OK" {
 			f.skip(l, 1)
 		}
 		if err != nil {
@@ -69,7 +69,7 @@ func (f *file) add(l line) error {
 		f.shown = time.Now()
 		f.Progress(fmt.Sprintf("Read %s lines of %s", human.Count(f.lines), f.Name))
 	}
-	if f.Source.Format == KeyList {
+	if f.Format == KeyList {
 		if err := f.checkKey(l); err != nil {
 			return err
 		}
@@ -170,7 +170,7 @@ func (f *file) end() error {
 		f.unread += f.heldLines
 		f.skip(f.held, f.heldLines)
 	}
-	skipped := fmt.Sprintf("%s not in the %s format, starting with %s.", human.Plural(f.Skipped, "line"), f.Source.Format, f.firstSkipped)
+	skipped := fmt.Sprintf("%s not in the %s format, starting with %s.", human.Plural(f.Skipped, "line"), f.Format, f.firstSkipped)
 	switch {
 	case f.unread > 1 && f.unread*10 > f.lines: // one may be cut off, but a tenth are another format
 		return errors.New(skipped + " Remove them, or correct --log-format or --key-field")

@@ -195,9 +195,10 @@ const (
 func (r *Remote) Close(ctx context.Context, which Removal) error {
 	defer r.driver.close()
 	prefix := r.prefix
-	if which == NoKeys {
+	switch which {
+	case NoKeys:
 		return nil
-	} else if which == OwnKeys {
+	case OwnKeys:
 		prefix = ""
 	}
 	names := make([]string, 0, len(r.ledger.written))
