@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"runtime"
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
@@ -127,6 +128,7 @@ func (h *Histogram) MarshalJSON() ([]byte, error) {
 		return json.Marshal(encoded{})
 	}
 	buckets, err := h.counts.EncodeV2()
+	runtime.Gosched() // each leaves a megabyte of garbage, which one core must find time to collect
 	if err != nil {
 		return nil, fmt.Errorf("encoding a histogram: %w", err)
 	}

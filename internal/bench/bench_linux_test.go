@@ -158,6 +158,5 @@ func vegeta(b *testing.B, path, url string, args ...string) string {
 	b.Helper()
 	file := filepath.Join(b.TempDir(), "results")
 	client(b, "GET "+url, path, append([]string{"attack", "-output", file}, args...)...)
-	out := client(b, "", path, "report", "-type", "json", file)
-	return out
+	return client(b, "", path, "report", "-type", "json", file)
 }

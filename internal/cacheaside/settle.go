@@ -21,19 +21,23 @@ const (
 // WarmMemory fills a memory store of a given size (0 is unbounded) as it would
 // be at time zero. It stops early if ctx is done.
 func (a *App) WarmMemory(ctx context.Context, m *store.Memory, size int64, p Past) {
-	var first []store.Change // of a bounded store, to be put in the coldest first
+	type warm struct {
+		store.Key
+		store.Entry
+	}
+	first := make([]warm, 0, min(size, 1<<20)) // of a bounded store, to be put in the coldest first
 	full := false
 	for key, e := range a.Entries(p) {
 		if full = size > 0 && int64(len(first)) == size; full || ctx.Err() != nil {
 			break
 		} else if size > 0 {
-			first = append(first, store.Change{Key: key, To: e})
+			first = append(first, warm{key, e})
 		} else {
 			m.PutAt(store.Change{Key: key, To: e}, 0)
 		}
 	}
-	for _, change := range slices.Backward(first) {
-		m.PutAt(change, 0)
+	for _, w := range slices.Backward(first) {
+		m.PutAt(store.Change{Key: w.Key, To: w.Entry}, 0)
 	}
 	if !full {
 		return

@@ -45,7 +45,7 @@ func (a *App) Entries(p Past) iter.Seq2[store.Key, store.Entry] {
 // reader, so it is fresh with probability λ·TTL / (1 + λ·TTL). Otherwise it expired
 // an exponential time ago.
 func (a *App) entriesOf(cache int, p Past) iter.Seq2[uint64, store.Entry] {
-	grace := Grace(a.Config.Mitigations, a.Tuning).Seconds()
+	grace := Grace(a.Mitigations, a.Tuning).Seconds()
 	rate := func(key uint64) float64 { return a.Workload.RateOf(key) / float64(a.Caches()) }
 	fresh := func(key uint64) float64 {
 		reads := rate(key) * a.TTL(key).Seconds()
