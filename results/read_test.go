@@ -53,7 +53,7 @@ func lost(old, now any) string {
 
 // The files in testdata were saved by the first release. Never regenerate them.
 func TestFormat1OpensWhole(t *testing.T) {
-	for _, name := range []string{"format1-run.json", "format1-compare.json", "format1-capacity.json"} {
+	for _, name := range []string{"format1-run.json", "format1-compare.json", "format1-capacity.json", "format1-merge.json"} {
 		f, err := results.Read(strings.NewReader(saved(t, name)))
 		if err != nil {
 			t.Fatal(err)

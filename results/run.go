@@ -60,7 +60,8 @@ type Class struct {
 type Server struct {
 	Address string `json:"address"`
 	// Reads is how many cacheload sent it. PastExpiry is how many of those found
-	// an entry past its logical expiry: a hit to the server, but not to the run.
+	// only an entry past its logical expiry, a lock or a lease: a hit to the server,
+	// but not to the run.
 	Reads      int64 `json:"reads"`
 	PastExpiry int64 `json:"past_expiry"`
 	// Own is nil if its counters could not be read at both ends, or were reset.

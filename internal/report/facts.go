@@ -15,61 +15,6 @@ import (
 // A fact is a labelled line of a report.
 type fact struct{ Name, Text string }
 
-// setup describes the run's inputs. Options named in vary differ between runs.
-func (r run) setup(vary ...string) []fact {
-	s := r.spec
-	part := func(format string, names ...string) string {
-		var values []any
-		var apart []string
-		for _, name := range names {
-			switch values = append(values, s.Text(name)); {
-			case slices.Contains(vary, name):
-				apart = append(apart, name+" varied")
-			case s.Text(name) == "":
-				return ""
-			default:
-				apart = append(apart, name+" "+s.Text(name))
-			}
-		}
-		if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(vary, name) }) {
-			return join(apart...)
-		}
-		return fmt.Sprintf(format, values...)
-	}
-	unless := func(off bool, name, text string) string {
-		if off && !slices.Contains(vary, name) {
-			return ""
-		}
-		return text
-	}
-	model := ""
-	if r.modelled() && !slices.Contains(vary, "origin") {
-		model = "a model"
-	}
-	return facts(
-		fact{"Scenario", join(part("%s", "scenario"), part("%s/s for %s", "rate", "duration"),
-			unless(s.Number("replay-speed") == 0, "replay-speed", part("%s× the log's pace for %s", "replay-speed", "duration")),
-			unless(s.Text("arrival") == "constant", "arrival", part("%s arrivals", "arrival")),
-			part("%s clock", "clock"), part("timeout %s", "timeout"), part("SLO %s", "slo"))},
-		fact{"Keys", join(unless(len(s["classes"]) > 0, "", part("%s at alpha %s", "keys", "alpha")), part("fitted to %s", "keys-from"),
-			unless(len(s["classes"]) == 0, "", fmt.Sprintf("in %d classes", len(s["classes"]))), part("replayed from %s", "replay"),
-			unless(s.Number("absent-share") == 0, "absent-share", part("absent share %s", "absent-share")),
-			unless(s.Number("write-ratio") == 0, "write-ratio", part("%s writes a read (%s)", "write-ratio", "write-policy")),
-			unless(s.Number("hot-share") == 0, "hot-share", part("hot share %s", "hot-share")), part("seed %s", "seed"))},
-		fact{"Cache", join(part("%s", "target"), unless(s.Number("cache-size") == 0, "cache-size", part("%s entries under %s", "cache-size", "cache-policy")),
-			unless(!r.knowsTTL(), "ttl", part("TTL %s", "ttl")), part("%s instances", "instances"),
-			unless(s.Text("cache-scope") != "instance", "cache-scope", part("a cache per %s", "cache-scope")),
-			unless(s.Duration("stagger") == 0, "stagger", part("restarts %s apart", "stagger")), part("mitigations: %s", "mitigations"),
-			unless(s.Text("http2") != "true", "http2", "HTTP/2"), unless(s.Text("warmup") == "all" && s.Text("instances") != "", "warmup", part("warm-up: %s", "warmup")))},
-		fact{"Origin", join(unless(s.Text("origin") == "model", "origin", part("%s", "origin")), model, part("served at %s", "serve-origin"),
-			part("%s", "origin-query"), part("%s a load", "origin-latency"),
-			unless(s.Duration("origin-latency-p99") == 0, "origin-latency-p99", part("p99 %s", "origin-latency-p99")),
-			unless(s.Number("origin-concurrency") == 0, "origin-concurrency", part("%s at once", "origin-concurrency")),
-			unless(s.Text("origin-cancel") != "true", "origin-cancel", part("cancel %s", "origin-cancel")),
-			unless(s.Number("retries") == 0, "retries", part("%s retries", "retries")))},
-	)
-}
-
 func (r run) modelled() bool {
 	return r.spec.Text("origin-latency") != "" || r.spec.Text("origin") == "model"
 }
@@ -107,8 +52,11 @@ func (r run) figures() []fact {
 		misses = fmt.Sprintf("%s waited for another's load; the cache had labelled %s of those as hits", r.show("miss.coalesced"), human.Count(r.Relabelled))
 	}
 	if cores, ok := r.Generator.CPU.Float(); ok {
-		cpu = fmt.Sprintf("sent %s, lag p50 %s, p99 %s, CPU %.0f%% of a core",
-			r.show("generator.rate"), r.show("generator.lag.p50"), r.show("generator.lag.p99"), 100*cores)
+		used := fmt.Sprintf("%.0f%% of a core", 100*cores)
+		if cores > 1.05 {
+			used = fmt.Sprintf("%.1f cores", cores)
+		}
+		cpu = fmt.Sprintf("sent %s, lag p50 %s, p99 %s, CPU %s", r.show("generator.rate"), r.show("generator.lag.p50"), r.show("generator.lag.p99"), used)
 	}
 	return facts(
 		fact{"Misses", misses},

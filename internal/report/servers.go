@@ -24,7 +24,7 @@ func (r run) servers() *table {
 		}
 	}
 	if pastExpiry > 0 {
-		t.note(human.Count(pastExpiry) + " of the server's hits found an entry past its TTL, and are misses to the run.")
+		t.note(human.Count(pastExpiry) + " of the server's hits found only an expired entry, a lock or a lease, and are no hits to the run.")
 	}
 	return t
 }

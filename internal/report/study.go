@@ -48,7 +48,7 @@ func sourceFacts(sources []keylog.Source) (list []fact) {
 		}
 		text := fmt.Sprintf("%s as %s, taking %s as the key, as in %s", s.Name, s.Format, s.Key, shortened(s.FirstKey))
 		if s.NotReads > 0 {
-			text += "; left out " + human.Count(s.NotReads) + " other than reads"
+			text += "; left out " + human.Count(s.NotReads) + " that were not reads"
 		}
 		if s.Unmatched > 0 {
 			text += "; left out " + human.Count(s.Unmatched) + " that did not match"

@@ -1,0 +1,107 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cacheload/cacheload/internal/human"
+	"github.com/cacheload/cacheload/internal/saved"
+)
+
+// setup describes the run's inputs. Options named in vary differ between runs.
+func (r run) setup(vary ...string) []fact {
+	in := inputs{r.spec, vary}
+	return facts(
+		fact{"Scenario", in.scenario()}, fact{"Keys", in.keys()},
+		fact{"Cache", in.cache(r.knowsTTL())}, fact{"Origin", in.origin(r.modelled())},
+	)
+}
+
+type inputs struct {
+	saved.Spec
+	vary []string
+}
+
+func (in inputs) varies(name string) bool { return slices.Contains(in.vary, name) }
+
+// part puts the options' values in a format. It is empty if one does not apply.
+func (in inputs) part(format string, names ...string) string {
+	var values []any
+	var apart []string
+	for _, name := range names {
+		value := in.Text(name)
+		if name == "duration" && value != "" { // a replay's is worked out to the nanosecond
+			value = human.Flag(in.Duration(name).Round(time.Millisecond))
+		}
+		switch values = append(values, value); {
+		case in.varies(name):
+			apart = append(apart, name+" varied")
+		case value == "":
+			return ""
+		default:
+			apart = append(apart, name+" "+value)
+		}
+	}
+	if slices.ContainsFunc(names, in.varies) {
+		return join(apart...)
+	}
+	return fmt.Sprintf(format, values...)
+}
+
+// unless is part, left out when its first option is not worth naming.
+func (in inputs) unless(plain bool, format string, names ...string) string {
+	if plain && !in.varies(names[0]) {
+		return ""
+	}
+	return in.part(format, names...)
+}
+
+// ifSet is part, left out when its first option is zero.
+func (in inputs) ifSet(format string, names ...string) string {
+	return in.unless(in.Number(names[0]) == 0 && in.Duration(names[0]) == 0, format, names...)
+}
+
+func (in inputs) scenario() string {
+	return join(in.part("%s", "scenario"), in.part("%s/s for %s", "rate", "duration"),
+		in.ifSet("%s× the log's pace for %s", "replay-speed", "duration"),
+		in.unless(in.Text("arrival") == "constant", "%s arrivals", "arrival"),
+		in.part("%s clock", "clock"), in.part("timeout %s", "timeout"), in.part("SLO %s", "slo"))
+}
+
+func (in inputs) keys() string {
+	law := in.part("%s at alpha %s", "keys", "alpha")
+	if n := len(in.Spec["classes"]); n > 0 {
+		law = fmt.Sprintf("in %d classes", n)
+	}
+	return join(law, in.part("fitted to %s", "keys-from"), in.part("replayed from %s", "replay"),
+		in.ifSet("absent share %s", "absent-share"), in.ifSet("%s writes a read (%s)", "write-ratio", "write-policy"),
+		in.ifSet("hot share %s", "hot-share"), in.part("seed %s", "seed"))
+}
+
+func (in inputs) cache(knowsTTL bool) string {
+	// A cache that is seen from outside has protections of its own, which "none" would deny.
+	outside, http2 := in.Text("instances") == "", ""
+	if in.varies("http2") {
+		http2 = "http2 varied"
+	} else if in.Text("http2") == "true" {
+		http2 = "HTTP/2"
+	}
+	return join(in.part("%s", "target"), in.ifSet("%s entries under %s", "cache-size", "cache-policy"),
+		in.unless(!knowsTTL, "TTL %s", "ttl"), in.part("%s instances", "instances"),
+		in.unless(in.Text("cache-scope") != "instance", "a cache per %s", "cache-scope"), in.ifSet("restarts %s apart", "stagger"),
+		in.unless(outside && in.Text("mitigations") == "none", "mitigations: %s", "mitigations"),
+		in.unless(in.Number("pipeline") <= 1, "pipelines of %s", "pipeline"), http2,
+		in.unless(!outside && in.Text("warmup") == "all", "warm-up: %s", "warmup"))
+}
+
+func (in inputs) origin(modelled bool) string {
+	model := ""
+	if modelled && !in.varies("origin") {
+		model = "a model"
+	}
+	return join(in.unless(in.Text("origin") == "model", "%s", "origin"), model, in.part("served at %s", "serve-origin"),
+		in.part("%s", "origin-query"), in.part("%s a load", "origin-latency"), in.ifSet("p99 %s", "origin-latency-p99"),
+		in.ifSet("%s at once", "origin-concurrency"), in.unless(in.Text("origin-cancel") != "true", "cancel %s", "origin-cancel"),
+		in.ifSet("%s retries", "retries"))
+}
