@@ -1,10 +1,10 @@
 version: 2
 project_name: cacheload
 builds:
-  # The version needs no flag: Go takes it from git.
+  # Go takes the version from git.
   - main: ./cmd/cacheload
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
