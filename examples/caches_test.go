@@ -27,6 +27,7 @@ func TestSingleflightSurvivesAHotKey(t *testing.T) {
 }
 
 func TestOtterLoadsEachKeyOnce(t *testing.T) {
+	t.Parallel()
 	for _, scenario := range []string{"hot-key", "cold-start"} {
 		synctest.Test(t, func(t *testing.T) {
 			cachetest.Test{Scenario: scenario, Thresholds: []string{"origin.duplicates<1", "miss.p99<250ms"}, New: newOtter}.Run(t)

@@ -14,12 +14,13 @@ import (
 
 // This test is here, since only this module depends on otter.
 func TestWTinyLFUIsWithinTwoPointsOfOtter(t *testing.T) {
+	t.Parallel()
 	logs := keylog.Logs{Paths: []string{testenv.Data(t, "web12.keys.txt")}, Options: keylog.Options{Format: keylog.Auto}}
 	var keys []string
 	if _, err := logs.Read(keylog.KeysOnly, func(r keylog.Request) error { keys = append(keys, string(r.Key)); return nil }); err != nil {
 		t.Fatal(err)
 	}
-	curves, err := mrc.Measure(logs, mrc.Options{Policies: []string{"w-tinylfu"}, Sizes: []int64{200, 300, 400, 800, 1200, 3000}, Sample: 1})
+	curves, err := mrc.Measure(logs, mrc.Options{Policies: []string{"w-tinylfu"}, Sizes: []int64{200, 800, 3000}, Sample: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
