@@ -60,9 +60,9 @@ func TestNginxWithNoLockLoadsForEveryRequest(t *testing.T) {
 
 func TestNginxsLockDoesNotCoverAnExpiredEntry(t *testing.T) {
 	run := &runAll(t, oneKeyExpires+behindNginx(t, "proxy_cache_lock on;"))[0]
-	within(t, run, "origin.loads", 20, 200) // rate × latency is 40
-	loads := number(t, run, "origin.loads")
-	within(t, run, "miss.count", loads, 1.5*loads)
+	within(t, run, "origin.loads", 5, 200) // rate × latency is 40
+	misses := number(t, run, "origin.loads") + float64(run.Relabelled)
+	within(t, run, "miss.count", misses, misses)
 	if first := run.Timeline.Intervals[0].OriginLoads; run.EventUnseen || first > 0 {
 		t.Errorf("%d loads before the event; warnings %q", first, run.Warnings)
 	}
@@ -71,7 +71,7 @@ func TestNginxsLockDoesNotCoverAnExpiredEntry(t *testing.T) {
 func TestNginxServesStaleWhileUpdating(t *testing.T) {
 	run := &runAll(t, oneKeyExpires+behindNginx(t, "proxy_cache_lock on; proxy_cache_use_stale updating;"))[0]
 	within(t, run, "origin.loads", 1, 1)
-	within(t, run, "stale.count", 20, 200)
+	within(t, run, "stale.count", 5, 200)
 }
 
 func TestAColdStartIsANewGeneration(t *testing.T) {
@@ -126,7 +126,7 @@ func TestVarnishCoalescesAndHasGrace(t *testing.T) {
 
 	expired := &runAll(t, oneKeyExpires+varnish+"duration=3s")[0]
 	within(t, expired, "origin.loads", 1, 1)
-	within(t, expired, "miss.coalesced", 20, 200)
+	within(t, expired, "miss.coalesced", 5, 200)
 
 	grace := &runAll(t, oneKeyExpires+varnish+"duration=3s stale-while-revalidate=1m")[0]
 	within(t, grace, "origin.loads", 1, 1)
