@@ -35,8 +35,13 @@ func (s *Spec) Set(name string, values ...string) error {
 // Given reports whether Set or the user's file gave an option its value.
 func (s *Spec) Given(name string) bool { return s.sources[name].layer >= byFile }
 
+// optionIndex returns an option's place in options, or -1.
+func optionIndex(name string) int {
+	return slices.IndexFunc(options, func(o option) bool { return o.Name == name })
+}
+
 func (s *Spec) set(name string, values []string, from source) error {
-	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
+	i := optionIndex(name)
 	if i < 0 {
 		var names []string
 		for _, o := range options {
@@ -83,6 +88,5 @@ func (f source) refuse(option, value string, why error) error {
 
 // refuse is the error for an option's present value.
 func (s *Spec) refuse(name, format string, args ...any) error {
-	i := slices.IndexFunc(options, func(o option) bool { return o.Name == name })
-	return s.sources[name].refuse(name, options[i].field(s).text(), fmt.Errorf(format, args...))
+	return s.sources[name].refuse(name, options[optionIndex(name)].field(s).text(), fmt.Errorf(format, args...))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-
 	"regexp"
 	"slices"
 	"strconv"

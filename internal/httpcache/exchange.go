@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-
 	"strconv"
 	"sync"
 	"time"
